@@ -44,6 +44,7 @@ def cases() -> Iterator[Case]:
     yield greedy("10,000 boxes, threshold 0.8", simulated(inputs.clusters, 10_000), 0.8)
     yield greedy("10,000 boxes in one pile", simulated(inputs.pile, 10_000))
     yield greedy("10,000 tiny and huge boxes", simulated(inputs.mixed_sizes, 10_000))
+    yield greedy("25,200 anchors on one image", simulated(inputs.anchors, 25_200))
     yield greedy("real candidates, 80 classes", inputs.real_candidates)
     for count, goal in ((100, 2), (1_000, 8), (10_000, 40)):
         scenes, opencv = simulated(inputs.whole_pixels, count), {"OpenCV": peers.opencv_soft}

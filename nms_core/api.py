@@ -1,12 +1,15 @@
 """`suppress` and `explain`: arrays in, the same kernels, a result or a trace out."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from nms_core.checks import as_array
 from nms_core.errors import InputError
 from nms_core.methods import Settings, configure
 from nms_core.methods.one_call import run_in_one_call
+from nms_core.methods.running import run, with_given_labels
 from nms_core.model import Detections, Result
 from nms_core.trace import Trace, record
 
@@ -21,13 +24,14 @@ def _checked(
     keywords: dict[str, Any],
 ) -> tuple[Detections, Settings]:
     settings = configure(method, **keywords)
+    scores = as_array(scores, "scores")
     detections = Detections(boxes, scores, labels, masks, objectness)
     if labels is not None and detections.scores.ndim == 2 and detections.scores.shape[1] > 1:
         raise InputError("With n × C scores the column is the class, so leave labels out.")
     if masks is not None and not settings.method.uses_masks:
         raise InputError(f"{settings.method.title} works on boxes only, so leave masks out.")
     floor = settings.values["score_threshold"]
-    if floor and isinstance(scores, np.ndarray) and scores.dtype.char in "ef" and abs(floor) < 6e4:
+    if floor and scores.dtype.char in "ef" and abs(floor) < 6e4:
         # float32(0.3) is not 0.3, yet a score of 0.3 is meant to equal a threshold of 0.3.
         rounded = float(scores.dtype.type(floor))
         if (detections.scores == rounded).any():
@@ -35,10 +39,8 @@ def _checked(
     return detections, settings
 
 
-def _with_given_labels(result: Result, detections: Detections) -> Result:
-    if detections.numbered:
-        return result
-    return result._replace(labels=np.array([*detections.class_names.values()])[result.labels])
+def _given_names(detections: Detections) -> Mapping[int, str] | None:
+    return None if detections.numbered else detections.class_names
 
 
 def _as_player(trace: Trace) -> str:
@@ -74,8 +76,15 @@ def suppress(
     Raises:
         InputError: for bad input, or a setting that the method does not have.
     """
+    if masks is None and objectness is None:
+        checked = configure(method, **settings)
+        if type(boxes) is not np.ndarray or type(scores) is not np.ndarray:
+            boxes, scores = as_array(boxes, "boxes"), as_array(scores, "scores")
+        result = run_in_one_call(boxes, scores, labels, checked)
+        if result is not None:
+            return result
     detections, checked = _checked(boxes, scores, labels, masks, objectness, method, settings)
-    return _with_given_labels(run_in_one_call(detections, checked), detections)
+    return with_given_labels(run(detections, checked), _given_names(detections))
 
 
 def explain(
@@ -92,6 +101,6 @@ def explain(
     detections, checked = _checked(boxes, scores, labels, masks, objectness, method, settings)
     # A trace is read later, when the caller may have reused the arrays.
     trace = record(detections.take(np.arange(len(detections))), checked)
-    trace.result = _with_given_labels(trace.result, detections)
+    trace.result = with_given_labels(trace.result, _given_names(detections))
     trace.as_html = _as_player
     return trace

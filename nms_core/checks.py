@@ -15,6 +15,7 @@ Flags = NDArray[np.bool_]
 # Above this, float64 no longer holds whole pixels.
 MAX_COORDINATE = 1e15
 _FLOAT, _INT = np.dtype(np.float64), np.dtype(np.int64)
+_NUMPY_FLOATS = ".float16", ".float32", ".float64"
 _LARGEST = float(np.finfo(np.float64).max)
 
 
@@ -28,7 +29,8 @@ def name_rows(bad: Flags | np.bool_) -> str:
 def as_array(values: Any, name: str) -> NDArray[Any]:
     if hasattr(values, "detach"):  # a tensor: NumPy takes neither gradients nor bfloat16
         values = values.detach()
-        values = values.double() if values.is_floating_point() else values
+        if values.is_floating_point() and not str(values.dtype).endswith(_NUMPY_FLOATS):
+            values = values.double()
     try:
         return np.asarray(values)
     except (ValueError, TypeError) as error:
@@ -51,7 +53,7 @@ def as_floats(values: Any, name: str) -> Floats:
 
 
 @kernel
-def _all_finite(values: Floats) -> bool:
+def all_finite(values: Floats) -> bool:
     finite = True
     for at in range(len(values)):
         finite &= abs(values[at]) <= _LARGEST
@@ -59,7 +61,7 @@ def _all_finite(values: Floats) -> bool:
 
 
 @kernel
-def _all_proper(boxes: Floats) -> bool:
+def all_proper(boxes: Floats) -> bool:
     flat = boxes.ravel()
     proper = True
     for row in range(len(boxes)):
@@ -70,7 +72,7 @@ def _all_proper(boxes: Floats) -> bool:
 
 
 def _refuse_not_finite(values: Floats, name: str) -> None:
-    if not _all_finite(values.ravel()):
+    if not all_finite(values.ravel()):
         bad = ~np.isfinite(values.reshape(len(values), -1)).all(axis=1)
         raise InputError(
             f"{name} has NaN or infinity in {name_rows(bad)}. The usual causes are a missing"
@@ -84,7 +86,7 @@ def checked_boxes(values: Any) -> Floats:
         if boxes.ndim and not len(boxes):
             return np.empty((0, 4))
         raise InputError(f"boxes must be n × 4 (x1, y1, x2, y2), not of shape {boxes.shape}.")
-    if _all_proper(boxes):
+    if all_proper(boxes):
         return boxes
     _refuse_not_finite(boxes, "boxes")
     flipped = (boxes[:, 2:] < boxes[:, :2]).any(axis=1)
@@ -111,7 +113,7 @@ def checked_numbers(values: Any, count: int, name: str, most_axes: int = 1) -> F
 
 def checked_labels(values: Any, count: int) -> tuple[Ints, dict[int, str] | None]:
     """Integer labels; and, where they were given as text, the name of each integer."""
-    labels = as_array(values, "labels")
+    labels = values if type(values) is np.ndarray else as_array(values, "labels")
     check_rows(labels, count, "labels")
     if labels.dtype.kind == "O":
         missing = np.array([label is None or label != label for label in labels], dtype=bool)

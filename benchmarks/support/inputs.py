@@ -45,6 +45,13 @@ def mixed_sizes(rng: np.random.Generator, count: int) -> Input:
     return _around(rng, canvas + rng.uniform(0, canvas, (objects, 2)), sizes, count)
 
 
+def anchors(rng: np.random.Generator, count: int) -> Input:
+    """A detector's output with no score threshold: boxes of all sizes, all over 640 × 640."""
+    strides = rng.choice([8, 16, 32], (count, 1), p=np.array([16, 4, 1]) / 21)
+    sizes = strides * rng.lognormal(1, 0.4, (count, 2))
+    return _around(rng, rng.uniform(0, 640, (count, 2)), sizes, count)
+
+
 def whole_pixels(rng: np.random.Generator, count: int) -> Input:
     """OpenCV's Soft-NMS takes integer boxes only."""
     scene = clusters(rng, count)

@@ -39,16 +39,20 @@ def size_of(box: Corners, scale: int) -> Any:
 @inner
 def cell_along(coordinate: float, per_unit: float) -> int:
     """Before wrapping. It never falls as the coordinate rises, which is all that queries need."""
-    position = coordinate * per_unit + 2.0**40
+    position = coordinate * per_unit + 2.0**46
     position = position if position > 0 else 0.0
-    return int(position if position < 2.0**41 else 2.0**41)
+    return int(position if position < 2.0**47 else 2.0**47)
+
+
+@inner
+def cell_at(grid: Any, column: int, row: int) -> int:
+    columns = grid["columns"]
+    return grid["first_cell"] + (row & (grid["rows"] - 1)) * columns + (column & (columns - 1))
 
 
 @inner
 def cell_of(grid: Any, box: Corners) -> int:
-    column = cell_along(box[0], grid["per_x"]) & (grid["columns"] - 1)
-    row = cell_along(box[1], grid["per_y"]) & (grid["rows"] - 1)
-    return grid["first_cell"] + row * grid["columns"] + column
+    return cell_at(grid, cell_along(box[0], grid["per_x"]), cell_along(box[1], grid["per_y"]))
 
 
 @inner
@@ -60,7 +64,7 @@ def make_room(grid: Any, box: Corners) -> None:
 
 
 @inner
-def cells_in_reach(
+def _reach_along(
     low: float, high: float, longest: float, least_iou: float, drift: float, per_unit: float
 ) -> tuple[int, int]:
     """Along one axis, the cells where a box can start if it is to exceed that IoU with low:high.
@@ -73,9 +77,35 @@ def cells_in_reach(
     return cell_along(low - before, per_unit), cell_along(high + after, per_unit)
 
 
+@inner
+def _least_iou(above: float, ios: bool) -> float:
+    return 0.0 if ios else above * 0.999999  # the margin covers rounding
+
+
+@inner
+def can_overlap(grid: Any, box: Corners, above: float, ios: bool) -> bool:
+    """Whether any of the grid's boxes is large enough to overlap this one by more than `above`."""
+    least = _least_iou(above, ios)
+    return grid["width"] > least * (box[2] - box[0]) and grid["height"] > least * (box[3] - box[1])
+
+
+@inner
+def cells_in_reach(grid: Any, box: Corners, above: float, ios: bool) -> tuple[int, int, int, int]:
+    """Where such a box can be filed: columns left:right of rows top:bottom, before wrapping."""
+    least, drift = _least_iou(above, ios), grid["drift"]
+    left, right = _reach_along(box[0], box[2], grid["width"], least, drift, grid["per_x"])
+    top, bottom = _reach_along(box[1], box[3], grid["height"], least, drift, grid["per_y"])
+    return left, min(right + 1, left + grid["columns"]), top, min(bottom + 1, top + grid["rows"])
+
+
 @kernel
-def lay_out(grids: Grids, boxes: Floats, rows: Ints) -> tuple[int, int]:
-    """Give the scale for `size_of` and the number of cells: 0 for a pile, where none would help."""
+def lay_out(
+    grids: Grids, boxes: Floats, rows: Ints, cell_shape: tuple[float, float]
+) -> tuple[int, int]:
+    """Give the scale for `size_of` and the number of cells: 0 for a pile, where none would help.
+
+    `cell_shape` is a cell's width and height, as multiples of the largest box's on its grid.
+    """
     sample = range(0, len(rows), len(rows) // _SAMPLE + 1)
     left, top, right, bottom, longest, total = np.inf, np.inf, -np.inf, -np.inf, 1e-100, 0.0
     for at in sample:
@@ -94,9 +124,8 @@ def lay_out(grids: Grids, boxes: Floats, rows: Ints) -> tuple[int, int]:
         make_room(grid, box)
     cells, side = 0, 4.5 * longest
     for grid in grids:
-        # A row of cells is scanned as one run, so narrow cells cost little.
-        grid["per_x"] = 2 / (grid["width"] if grid["width"] else side)
-        grid["per_y"] = 0.8 / (grid["height"] if grid["height"] else side)
+        grid["per_x"] = 1 / (cell_shape[0] * (grid["width"] if grid["width"] else side))
+        grid["per_y"] = 1 / (cell_shape[1] * (grid["height"] if grid["height"] else side))
         across, down = (right - left) * grid["per_x"], (bottom - top) * grid["per_y"]
         expected = max(grid["sampled"] * sample.step, sample.step // 2)
         columns, rows_of_cells = 1, 1

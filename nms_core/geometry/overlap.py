@@ -15,7 +15,7 @@ def overlap_ratio(shared: float, area: float, other_area: float, ios: bool) -> f
     """Intersection over union or, with `ios`, over the smaller area. Empty shapes give 0."""
     smaller = area if area < other_area else other_area
     whole = smaller if ios else area + other_area - shared
-    return shared / whole if shared > 0 else 0.0
+    return shared / (whole if whole > 0 else 1.0)  # whether shapes touch cannot be predicted
 
 
 Corners = tuple[float, float, float, float]

@@ -7,6 +7,7 @@ import numpy as np
 from nms_core.checks import Floats, Ints, as_floats
 from nms_core.compiled import kernel
 from nms_core.errors import InputError
+from nms_core.geometry.bits import signed
 from nms_core.geometry.overlap import box_overlap
 from nms_core.geometry.search import find_overlaps, hide, hold_group, new_search, search_room
 from nms_core.geometry.shapes import Shapes, corners, shape_area, shared_shape_area
@@ -62,7 +63,7 @@ def _iou_matrix(boxes: Floats, others: Floats) -> Floats:
 def _pairs(
     shapes: Shapes, rows: Ints, starts: Ints, above: float, ios: bool, room: Floats
 ) -> Floats:
-    search = new_search(shapes, rows, starts, ios, room)
+    search = new_search(shapes, rows, starts, ios, room, signed(1))
     table, total = np.empty((4 * len(rows), 4)), 0
     for group in range(len(starts) - 1):
         hold_group(search, starts[group], starts[group + 1])

@@ -2,7 +2,7 @@
 
 Boxes are known by their *place* in a line-up; `rows[place]` is the row of their shape. A search
 holds one group of consecutive places at a time. A small group, or a pile, is scanned whole. In any
-other, a query scans only the nearby cells of the grids.
+other, a query scans only the nearby cells of the grids. `keepers` fills a search another way.
 """
 
 from typing import Any, NamedTuple
@@ -18,6 +18,8 @@ from nms_core.geometry.grids import (
     GRID,
     SIZES,
     Grids,
+    can_overlap,
+    cell_at,
     cell_of,
     cells_in_reach,
     lay_out,
@@ -36,18 +38,19 @@ from nms_core.geometry.shapes import (
 )
 
 GRID_FROM = 256  # the group size at which grids start to pay
+_CELL_SHAPE = 0.5, 1.25  # a row of cells is scanned as one run, so narrow cells cost little
 
 # A group is refused after about this many comparisons, which take a few seconds.
 MOST_WORK = 3_000_000_000
 _WORK_PER_BOX = 2_000
-_WORK_PER_PAIR = 6
+WORK_PER_PAIR = 6
 _TOO_MUCH_WORK = (
     "So many of these boxes overlap each other that this method would need billions of"
     " comparisons. Raise score_threshold, or set top_k, so that fewer boxes enter."
 )
 
-# Seven numbers for each box, and half a number for each cell: `lay_out` makes under 2.5 a box.
-_ROOM_PER_BOX, _ROOM_TO_SPARE = 9, 16
+# Numbers for each box: see `new_search`. Only the part that is used takes up memory.
+_ROOM_PER_BOX, _ROOM_TO_SPARE = 23, 64
 
 _GROUP = np.dtype(
     [(name, "i8") for name in ("start", "count", "cells", "scale", "first_shown", "work_left")]
@@ -68,33 +71,37 @@ class Search(NamedTuple):
     overlaps: Floats  # and how far each overlaps
 
 
-def search_room(most: int) -> Floats:
-    """Working memory for groups of up to so many boxes.
+def search_room(most: int, after: int = 0) -> Floats:
+    """Working memory for groups of up to so many boxes, `after` so many numbers for the caller.
 
     One block from NumPy, which asks the system for huge pages where a block is large.
     """
-    return np.empty(_ROOM_PER_BOX * most + _ROOM_TO_SPARE)
+    return np.empty(after + _ROOM_PER_BOX * most + _ROOM_TO_SPARE)
 
 
 @kernel
-def new_search(shapes: Shapes, rows: Ints, starts: Ints, ios: bool, room: Floats) -> Search:
-    """A search for the groups `starts[g]:starts[g + 1]`."""
+def new_search(
+    shapes: Shapes, rows: Ints, starts: Ints, ios: bool, room: Floats, slots_per_box: int
+) -> Search:
+    """A search for the groups `starts[g]:starts[g + 1]`, with up to four slots for each box."""
     most = 0
     for group in range(len(starts) - 1):
         most = max(most, starts[group + 1] - starts[group])
-    small = room[6 * most :].view(np.uint32)
+    slots = slots_per_box * most
+    # What is left over is for the cells: `lay_out` makes under 2.5 a box, and each may take two.
+    small = room[2 * most + 4 * slots :].view(np.uint32)
     return Search(
         shapes,
         rows,
         ios,
         np.empty(1, _GROUP),
         np.empty(SIZES, GRID),
-        small[2 * most :],
-        room[: 4 * most].reshape(4, most),
+        small[most + slots :],
+        room[2 * most : 2 * most + 4 * slots].reshape(4, slots),
+        small[most : most + slots],
         small[:most],
-        small[most : 2 * most],
-        room[4 * most : 5 * most].view(np.int64),
-        room[5 * most : 6 * most],
+        room[:most].view(np.int64),
+        room[most : 2 * most],
     )
 
 
@@ -104,22 +111,28 @@ def box_at(search: Search, place: int) -> Corners:
 
 
 @inner
-def _file(search: Search, slot: Any, box: Corners) -> None:
+def file_box(search: Search, slot: Any, box: Corners) -> None:
     filed = search.filed
     filed[0, slot], filed[1, slot], filed[2, slot], filed[3, slot] = box
+
+
+@inner
+def filed_box(search: Search, slot: Any) -> Corners:
+    filed = search.filed
+    return filed[0, slot], filed[1, slot], filed[2, slot], filed[3, slot]
 
 
 @kernel
 def _file_on_grids(search: Search) -> None:
     """A counting sort by cell. `slot_of` holds each box's cell meanwhile."""
-    group, cells, filed = search.group[0], search.cells, search.filed
+    group, cells = search.group[0], search.cells
     start, count, scale = group["start"], group["count"], group["scale"]
     for cell in range(group["cells"] + 2):
         cells[cell] = 0
     for member in range(count):  # a loop that does nothing else overlaps its random reads
-        _file(search, member, box_at(search, start + member))
+        file_box(search, member, box_at(search, start + member))
     for member in range(count):
-        box = filed[0, member], filed[1, member], filed[2, member], filed[3, member]
+        box = filed_box(search, member)
         grid = search.grids[size_of(box, scale)]
         make_room(grid, box)
         search.slot_of[member] = cell = cell_of(grid, box)
@@ -136,15 +149,20 @@ def _file_on_grids(search: Search) -> None:
 
 
 @inner
-def hold_group(search: Search, start: int, end: int) -> None:
-    """Make places `start:end`, and no others, the ones that queries can find."""
+def begin_group(search: Search, start: int, end: int, cell_shape: tuple[float, float]) -> None:
     group = search.group[0]
     group["start"], group["count"], group["cells"], group["first_shown"] = start, end - start, 0, 0
     group["work_left"] = MOST_WORK + _WORK_PER_BOX * (end - start)
     if end - start >= GRID_FROM:
-        layout = lay_out(search.grids, search.shapes.bounds, search.rows[start:end])
+        layout = lay_out(search.grids, search.shapes.bounds, search.rows[start:end], cell_shape)
         group["scale"], group["cells"] = layout
-    if group["cells"]:
+
+
+@inner
+def hold_group(search: Search, start: int, end: int) -> None:
+    """Make places `start:end`, and no others, the ones that queries can find."""
+    begin_group(search, start, end, _CELL_SHAPE)
+    if search.group[0]["cells"]:
         _file_on_grids(search)
     else:
         for slot in range(end - start):
@@ -152,7 +170,7 @@ def hold_group(search: Search, start: int, end: int) -> None:
     for slot in range(end - start):  # reading at random costs less than writing at random
         search.found[slot] = search.rows[np.uint64(search.place_at[slot])]
     for slot in range(end - start):
-        _file(search, slot, corners(search.shapes.bounds, search.found[slot]))
+        file_box(search, slot, corners(search.shapes.bounds, search.found[slot]))
 
 
 @inner
@@ -170,7 +188,7 @@ def hide(search: Search, place: int) -> None:
 def show(search: Search, place: int, box: Corners) -> None:
     """Put a box back, with these corners. They may differ from those that it was filed under."""
     group, slot = search.group[0], _slot(search, place)
-    _file(search, slot, box)
+    file_box(search, slot, box)
     group["first_shown"] = min(group["first_shown"], signed(slot))
     if group["cells"]:
         home = box_at(search, place)
@@ -188,15 +206,13 @@ def spend(search: Search, work: int) -> None:
 
 
 @inner
-def _scan(search: Search, box: Corners, above: float, first: int, end: int, count: int) -> int:
+def scan(search: Search, box: Corners, above: float, first: int, end: int, count: int) -> int:
     """Add to the `count` answers so far those among slots `first:end`."""
-    filed, overlaps, ios = search.filed, search.overlaps, search.ios
+    overlaps, ios = search.overlaps, search.ios
     base, out = np.uint64(first), np.uint64(count)
     length = np.uint64(end - first)
     for step in range(length):
-        slot = base + step
-        other = filed[0, slot], filed[1, slot], filed[2, slot], filed[3, slot]
-        overlaps[out + step] = box_overlap(box, other, ios)
+        overlaps[out + step] = box_overlap(box, filed_box(search, base + step), ios)
     for step in range(length):  # no branch: which boxes pass cannot be predicted
         overlap = overlaps[out + step]
         overlaps[np.uint64(count)] = overlap
@@ -209,38 +225,38 @@ def _scan(search: Search, box: Corners, above: float, first: int, end: int, coun
 @inner
 def _scan_grids(search: Search, box: Corners, above: float) -> int:
     cells, count = search.cells, 0
-    least_iou = 0.0 if search.ios else above * 0.999999  # the margin covers rounding
-    x1, y1, x2, y2 = box
     for size in range(SIZES):
         grid = search.grids[size]
-        width, height, columns = grid["width"], grid["height"], grid["columns"]
-        if width <= least_iou * (x2 - x1) or height <= least_iou * (y2 - y1):
+        if not can_overlap(grid, box, above, search.ios):
             continue
-        left, right = cells_in_reach(x1, x2, width, least_iou, grid["drift"], grid["per_x"])
-        top, bottom = cells_in_reach(y1, y2, height, least_iou, grid["drift"], grid["per_y"])
+        left, right, top, bottom = cells_in_reach(grid, box, above, search.ios)
+        columns = grid["columns"]
         first = left & (columns - 1)
-        end = first + min(right - left + 1, columns)
-        for row in range(top, min(bottom + 1, top + grid["rows"])):
-            origin = grid["first_cell"] + (row & (grid["rows"] - 1)) * columns
+        end = first + right - left
+        for row in range(top, bottom):
+            origin = cell_at(grid, 0, row)
             for wrapped in range(1 + (end > columns)):
                 low, high = (0, end - columns) if wrapped else (first, min(end, columns))
                 slots = cells[np.uint64(origin + low)], cells[np.uint64(origin + high)]
-                count = _scan(search, box, above, signed(slots[0]), signed(slots[1]), count)
+                count = scan(search, box, above, signed(slots[0]), signed(slots[1]), count)
     return count
 
 
 @inner
-def _keep_mask_overlaps(search: Search, place: int, above: float, count: int) -> int:
+def measure_masks(search: Search, place: int, above: float, count: int, first_only: bool) -> int:
+    """Narrow the answers to those whose masks overlap by more than `above`."""
     shapes, row = search.shapes, search.rows[place]
-    spend(search, count * (shapes.spans[row, END] - shapes.spans[row, FIRST]) // 2)
     passed = 0
     for answer in range(count):
+        spend(search, (shapes.spans[row, END] - shapes.spans[row, FIRST]) // 2)
         other = search.rows[search.found[answer]]
         shared = shared_shape_area(shapes, row, other)
         areas = shape_area(shapes, row), shape_area(shapes, other)
         overlap = overlap_ratio(shared, areas[0], areas[1], search.ios)
         search.found[passed], search.overlaps[passed] = search.found[answer], overlap
         passed += overlap > above
+        if passed and first_only:
+            break
     return passed
 
 
@@ -261,8 +277,8 @@ def find_overlaps(search: Search, place: int, above: float) -> int:
         while first < end and search.filed[2, first] == -np.inf:
             first += 1
         group["first_shown"] = first
-        count = _scan(search, box, boxes_above, first, end, 0)
-    spend(search, _WORK_PER_PAIR * count)
+        count = scan(search, box, boxes_above, first, end, 0)
+    spend(search, WORK_PER_PAIR * count)
     if has_masks(search.shapes):
-        count = _keep_mask_overlaps(search, place, above, count)
+        count = measure_masks(search, place, above, count, False)
     return count

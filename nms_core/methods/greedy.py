@@ -5,9 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from nms_core import wording
-from nms_core.checks import Floats
-from nms_core.compiled import kernel
-from nms_core.geometry.search import find_overlaps, hide, hold_group
+from nms_core.checks import Floats, Ints
+from nms_core.compiled import inner, kernel
+from nms_core.geometry.keepers import (
+    SLOTS_PER_BOX,
+    find_keepers,
+    keep,
+    new_keepers,
+    next_in_doubt,
+    start_group,
+)
+from nms_core.geometry.search import Search
 from nms_core.methods.lineup import (
     Kind,
     Lineup,
@@ -23,35 +31,65 @@ from nms_core.methods.setting import iou_threshold
 from nms_core.methods.story import Decisions, Record, Stage, Step, only, unpack
 
 
+@inner
+def _note_turn(
+    lineup: Lineup,
+    search: Search,
+    count: int,
+    box: int,
+    threshold: float,
+    spared: Ints,
+    closest: Floats,
+) -> None:
+    """The best sentinel over the threshold removes the box, and all better ones have spared it."""
+    remover, removed_at = box, np.nan
+    for answer in range(count):
+        if search.overlaps[answer] > threshold and search.found[answer] < remover:
+            remover, removed_at = search.found[answer], search.overlaps[answer]
+    if remover == box:
+        note_keep(lineup, box, lineup.scores[box])
+    else:
+        note_suppress(lineup, box, remover, removed_at)
+    for answer in range(count):
+        sentinel, overlap = search.found[answer], search.overlaps[answer]
+        if sentinel < remover and overlap > closest[sentinel]:
+            closest[sentinel], spared[sentinel] = overlap, box
+
+
 @kernel
 def greedy(lineup: Lineup, thresholds: Floats) -> Verdict:
-    """Each box has one bit per threshold, so that a sweep measures each overlap once."""
-    search = search_for(lineup)
-    remains = np.full(len(lineup.rows), (1 << len(thresholds)) - 1)
+    """Each box in turn meets the sentinels kept before it, which decides as their rounds would.
+
+    A box has one bit per threshold, so that a sweep measures each overlap once.
+    """
+    search = search_for(lineup, SLOTS_PER_BOX)
+    remains = np.zeros(len(lineup.rows), np.int64)
+    noted = len(remains) if recording(lineup) else 0
+    spared, closest = np.empty(noted, np.int64), np.zeros(noted)  # each sentinel's closest call
+    keepers = new_keepers(
+        search, 0.0 if noted else thresholds[0], len(thresholds) == 1 and not noted
+    )
     for group in range(len(lineup.starts) - 1):
-        start, end = lineup.starts[group], lineup.starts[group + 1]
-        hold_group(search, start, end)
-        for sentinel in range(start, end):
-            in_force = remains[np.uint64(sentinel)]
-            if not in_force:
-                continue
-            hide(search, sentinel)
-            note_keep(lineup, sentinel, lineup.scores[sentinel])
-            spared, spared_overlap = -1, 0.0  # the story mentions the closest call
-            above = 0.0 if recording(lineup) else thresholds[0]
-            for answer in range(find_overlaps(search, sentinel, above)):
-                box, overlap = search.found[answer], search.overlaps[answer]
+        start_group(keepers, lineup.starts[group], lineup.starts[group + 1])
+        while True:
+            box = next_in_doubt(keepers)
+            if box < 0:
+                break
+            standing, count = (1 << len(thresholds)) - 1, find_keepers(keepers, box)
+            for answer in range(count):
                 exceeded = 0
                 for bit in range(len(thresholds)):
-                    exceeded |= (overlap > thresholds[bit]) << bit
-                remains[np.uint64(box)] &= ~(in_force & exceeded)
-                if not remains[np.uint64(box)]:
-                    hide(search, box)
-                    note_suppress(lineup, box, sentinel, overlap)
-                elif overlap > spared_overlap:
-                    spared, spared_overlap = box, overlap
-            if spared >= 0:
-                note(lineup, Kind.SPARE.value, spared, sentinel, spared_overlap, 1.0, np.nan)
+                    exceeded |= (search.overlaps[answer] > thresholds[bit]) << bit
+                standing &= ~(remains[np.uint64(search.found[answer])] & exceeded)
+            if standing:
+                remains[np.uint64(box)] = standing
+                keep(keepers, box)
+            if noted:
+                _note_turn(lineup, search, count, box, thresholds[0], spared, closest)
+    for sentinel in range(noted):
+        if closest[sentinel]:
+            box, overlap = spared[sentinel], closest[sentinel]
+            note(lineup, Kind.SPARE.value, box, sentinel, overlap, 1.0, np.nan)
     kept = np.empty((len(thresholds), len(remains)), np.bool_)
     for bit in range(len(thresholds)):
         for place in range(len(remains)):

@@ -12,6 +12,7 @@ import numpy as np
 
 from nms_core.checks import Flags, Floats, Ints
 from nms_core.compiled import inner, kernel
+from nms_core.geometry.bits import signed
 from nms_core.geometry.overlap import Corners
 from nms_core.geometry.search import Search, new_search
 from nms_core.geometry.shapes import Shapes
@@ -114,5 +115,6 @@ def note_round(lineup: Lineup, number: int) -> None:
 
 
 @kernel
-def search_for(lineup: Lineup) -> Search:
-    return new_search(lineup.shapes, lineup.rows, lineup.starts, lineup.ios, lineup.room)
+def search_for(lineup: Lineup, slots_per_box: int = 1) -> Search:
+    shapes, slots = lineup.shapes, signed(slots_per_box)
+    return new_search(shapes, lineup.rows, lineup.starts, lineup.ios, lineup.room, slots)

@@ -1,35 +1,55 @@
-"""`run` as a single compiled call, for the plain boxes that most calls to `suppress` bring.
+"""`run` with its checks in two compiled calls, for the plain arrays that most callers bring.
 
 Each crossing between Python and a kernel costs as much as suppressing fifty boxes.
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from nms_core.checks import Floats, Ints
-from nms_core.compiled import specialised
+from nms_core.checks import Floats, Ints, all_finite, all_proper, checked_labels
+from nms_core.compiled import kernel, specialised
 from nms_core.geometry.bits import signed
 from nms_core.geometry.search import search_room
 from nms_core.geometry.shapes import Shapes
-from nms_core.methods.lineup import NO_LOG, Lineup, Verdict
-from nms_core.methods.method import Method, Settings
+from nms_core.methods.lineup import Lineup, Verdict
+from nms_core.methods.method import Settings
 from nms_core.methods.ordering import final_order, gather, line_up
-from nms_core.methods.running import entering_scores, entries_per_row, refuse_negative, run
-from nms_core.model import Detections, Result
+from nms_core.methods.running import with_given_labels
+from nms_core.model import Result
 
 method_kernel: Callable[[Lineup, Floats], Verdict]  # bound for each method by `specialised`
 
+_PLAIN = np.dtype(np.float32), np.dtype(np.float64)
+_ONE_CLASS = np.empty(0, np.int64)
+
+
+@kernel
+def _take_in(
+    boxes: NDArray[Any], scores: NDArray[Any], block: Floats, lowest: float, floor: float
+) -> bool:
+    """Copy boxes and scores to the start of the block, and say whether they need no more care."""
+    count, corners, plain = len(scores), boxes.ravel(), True
+    if boxes.shape != (count, 4):
+        return False
+    wide_boxes, wide_scores = block[: 4 * count], block[4 * count : 5 * count]
+    for at in range(4 * count):
+        wide_boxes[at] = corners[at]
+    rounded = scores.dtype.type(floor)
+    for at in range(count):
+        wide_scores[at] = score = scores[at]
+        plain &= (score >= lowest) & ((score != rounded) | (score == floor))
+    return plain and all_proper(wide_boxes.reshape(count, 4)) and all_finite(wide_scores)
+
 
 def _steps(
-    boxes: Floats,
-    scores: Floats,
+    block: Floats,
+    count: int,
     labels: Ints,
-    room: Floats,
     parameters: Floats,
-    per_row: int,
     ios: bool,
     most_out: int,
     least: float,
@@ -37,41 +57,56 @@ def _steps(
     top_k: int,
     top_k_per_class: int,
 ) -> tuple[Ints, Floats, Ints, Floats]:
-    offsets = np.zeros(2, np.int64)
-    offsets[1] = len(boxes)
+    boxes, room = block[: 4 * count].reshape(count, 4), block[5 * count :]
+    zero, one = signed(0), signed(1)  # a literal would be a type of its own
+    offsets = np.array((zero, count))
     entries, rows, scores, starts = line_up(
-        scores, labels, per_row, offsets, least, by_class, top_k, top_k_per_class
+        block[4 * count : 5 * count], labels, one, offsets, least, by_class, top_k, top_k_per_class
     )
-    no_masks = Shapes(boxes, np.empty(0, np.uint64), np.empty((0, 4), np.int64))
-    no_offset, no_log = signed(0), boxes[:0]  # a literal 0 would be a type of its own
-    lineup = Lineup(entries, rows, scores, starts, boxes, no_masks, no_offset, ios, room, no_log)
+    no_masks = Shapes(boxes, offsets[:0].view(np.uint64), offsets[:0].reshape(0, 4))
+    lineup = Lineup(entries, rows, scores, starts, boxes, no_masks, zero, ios, room, boxes[:0])
     kept, scores, moved = method_kernel(lineup, parameters)  # noqa: F821
     verdict = Verdict(kept.ravel(), scores, moved)
     places = final_order(verdict.kept, scores, entries)
-    return gather(lineup, verdict, labels, per_row, places[:most_out])
+    return gather(lineup, verdict, labels, one, places[:most_out])
 
 
 @cache
-def _steps_of(method: Method) -> Callable[..., Any]:
-    return specialised(_steps, method_kernel=method.kernel)
+def _steps_of(method_kernel: Callable[..., Any]) -> Callable[..., Any]:
+    return specialised(_steps, method_kernel=method_kernel)
 
 
-def run_in_one_call(detections: Detections, settings: Settings) -> Result:
-    values, boxes = settings.values, detections.boxes
-    if detections.masks is not None or values["pixel_offset"]:
-        return run(detections, settings)
-    refuse_negative(detections, settings)
-    per_row = entries_per_row(detections, settings)
-    return Result._make(
-        _steps_of(settings.method)(
-            boxes,
-            entering_scores(detections, settings, per_row, NO_LOG),
-            detections.labels,
-            search_room(len(boxes)),
-            settings.parameters,
-            per_row,
-            values["overlap"] == "ios",
-            settings.most_out,
-            *settings.entry_rules,
-        )
+@lru_cache(maxsize=512)
+def _plan(settings: Settings) -> tuple[Callable[..., Any], float, float, tuple[Any, ...]] | None:
+    method, floor = settings.method, settings["score_threshold"]
+    if method.admit or settings["pixel_offset"]:
+        return None
+    rules = (
+        settings.parameters,
+        settings["overlap"] == "ios",
+        settings.most_out,
+        *settings.entry_rules,
     )
+    return _steps_of(method.kernel), 0.0 if method.rescales else -np.inf, floor or 0.0, rules
+
+
+def run_in_one_call(
+    boxes: NDArray[Any], scores: NDArray[Any], labels: Any, settings: Settings
+) -> Result | None:
+    """None where the input is unusual or wrong: `Detections` and `run` then deal with it."""
+    plan = _plan(settings)
+    if not plan or boxes.ndim != 2 or scores.ndim != 1 or scores.dtype not in _PLAIN:
+        return None
+    if boxes.dtype is not scores.dtype or not boxes.flags.carray:
+        if boxes.dtype.kind not in "fiu":
+            return None
+        boxes = boxes.astype(boxes.dtype if boxes.dtype is scores.dtype else np.float64, "C")
+    (steps, lowest, floor, rules), count = plan, len(scores)
+    # With all large arrays in one block, the allocator keeps the memory from call to call.
+    block = search_room(count, after=5 * count)
+    if not _take_in(boxes, scores if scores.flags.carray else scores.copy(), block, lowest, floor):
+        return None
+    if labels is None:
+        return Result._make(steps(block, count, _ONE_CLASS, *rules))
+    labels, names = checked_labels(labels, count)
+    return with_given_labels(Result._make(steps(block, count, labels, *rules)), names)

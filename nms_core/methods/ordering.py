@@ -11,7 +11,8 @@ from nms_core.methods.sorting import sort_by_falling_score, sort_by_key
 
 @inner
 def _label(entry: int, labels: Ints, per_row: int) -> int:
-    return entry % per_row if per_row > 1 else labels[np.uint64(entry)]
+    """No labels at all stand for one class."""
+    return entry % per_row if per_row > 1 else labels[np.uint64(entry)] if len(labels) else 0
 
 
 @inner

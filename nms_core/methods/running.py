@@ -1,7 +1,7 @@
 """Run a method on one image or on many: line up, decide, order and cap."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import pairwise
@@ -36,7 +36,7 @@ def entry_labels(detections: Detections, per_row: int, entries: Ints) -> Ints:
     return entries % per_row if per_row > 1 else detections.labels[entries]
 
 
-def refuse_negative(detections: Detections, settings: Settings) -> None:
+def refuse_unsuitable(detections: Detections, settings: Settings, offsets: Ints) -> None:
     method, boxes = settings.method, detections.boxes
     if method.rescales and detections.scores.min(initial=0) < 0:
         negative = (detections.scores < 0).reshape(len(boxes), -1).any(axis=1)
@@ -44,11 +44,6 @@ def refuse_negative(detections: Detections, settings: Settings) -> None:
             f"scores is negative in {name_rows(negative)}. {method.title} computes with scores as"
             " probabilities, so logits or margins would come out wrong: apply a sigmoid first."
         )
-
-
-def refuse_unsuitable(detections: Detections, settings: Settings, offsets: Ints) -> None:
-    method, boxes = settings.method, detections.boxes
-    refuse_negative(detections, settings)
     if settings.values["pixel_offset"] and abs(boxes).max(initial=0) <= 2 and (boxes % 1).any():
         raise InputError(
             "pixel_offset=1 adds a pixel to each box, but these coordinates are normalised"
@@ -61,7 +56,7 @@ def refuse_unsuitable(detections: Detections, settings: Settings, offsets: Ints)
             raise InputError(f"One image's masks must be of one size, unlike {name_rows(odd)}.")
 
 
-def entering_scores(
+def _entering_scores(
     detections: Detections, settings: Settings, per_row: int, log: Floats
 ) -> Floats:
     scores, admit = entry_scores(detections, per_row), settings.method.admit
@@ -77,7 +72,7 @@ def make_lineup(
     offsets = np.array((0, len(detections))) if offsets is None else offsets
     refuse_unsuitable(detections, settings, offsets)
     per_row = entries_per_row(detections, settings)
-    scores = entering_scores(detections, settings, per_row, log)
+    scores = _entering_scores(detections, settings, per_row, log)
     places = line_up(scores, detections.labels, per_row, offsets, *settings.entry_rules)
     masks = detections.masks if settings.method.uses_masks else None
     offset, ios = settings["pixel_offset"], settings["overlap"] == "ios"
@@ -108,6 +103,13 @@ def finish(detections: Detections, settings: Settings, lineup: Lineup) -> tuple[
 def run(detections: Detections, settings: Settings) -> Result:
     """One image's result. Labels come back as the integers of `detections`."""
     return finish(detections, settings, make_lineup(detections, settings))[0]
+
+
+def with_given_labels(result: Result, names: Mapping[int, str] | None) -> Result:
+    """Where classes came as text, put that text back."""
+    if names is None:
+        return result
+    return result._replace(labels=np.array([*names.values()])[result.labels])
 
 
 class Survivors(NamedTuple):

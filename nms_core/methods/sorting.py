@@ -7,7 +7,8 @@ from nms_core.compiled import inner, kernel
 from nms_core.geometry.bits import float_bits
 
 _SHORT = 24  # a run this short is left to insertion
-_MOST_BUCKETS = 1 << 18
+_MOST_BUCKETS = 1 << 16  # more would not fit the processor's cache,
+_FIRST_ROUND_BUCKETS = 1 << 12  # so more keys than that are spread in two rounds
 
 
 @inner
@@ -23,8 +24,10 @@ def sort_by_key(keys: Ints, items: Ints) -> None:
     if len(keys) > _SHORT:
         _spread_into_buckets(keys, items)
     for next_one in range(1, len(keys)):
-        key, item = keys[next_one], items[next_one]
-        at = np.uint64(next_one)
+        key, at = keys[next_one], np.uint64(next_one)
+        if keys[at - np.uint64(1)] <= key:
+            continue
+        item = items[at]
         while at and keys[at - np.uint64(1)] > key:
             keys[at], items[at] = keys[at - np.uint64(1)], items[at - np.uint64(1)]
             at -= np.uint64(1)
@@ -49,24 +52,32 @@ def _spread_into_buckets(all_keys: Ints, all_items: Ints) -> None:
         if least == most:
             continue
         span, shift = np.uint64(most - least), np.uint64(0)
-        while span >> shift >= np.uint64(min(4 * len(keys), _MOST_BUCKETS)):
+        allowed = (
+            _FIRST_ROUND_BUCKETS if len(keys) > _MOST_BUCKETS else min(4 * len(keys), _MOST_BUCKETS)
+        )
+        while span >> shift >= np.uint64(allowed):
             shift += np.uint64(1)
         buckets = np.int64(span >> shift) + 1
         for bucket in range(buckets):
             ends[bucket] = 0
         for at in range(len(keys)):
             ends[np.uint64(keys[at] - least) >> shift] += 1
-        total = 0
+        total, fullest = 0, np.uint32(0)
+        for bucket in range(buckets):
+            fullest = max(fullest, ends[bucket])
         for bucket in range(buckets):
             size, ends[bucket] = ends[bucket], total
-            if size > _SHORT and shift:
-                pending[waiting, 0], pending[waiting, 1] = start + total, start + total + size
-                waiting += 1
             total += size
         for at in range(len(keys)):
             home = np.uint64(spare[0, at] - least) >> shift
-            keys[ends[home]], items[ends[home]] = spare[0, at], spare[1, at]
-            ends[home] += 1
+            to = ends[home]
+            keys[to], items[to], ends[home] = spare[0, at], spare[1, at], to + 1
+        first = start
+        for bucket in range(buckets if shift and fullest > _SHORT else 0):
+            if start + ends[bucket] - first > _SHORT:
+                pending[waiting, 0], pending[waiting, 1] = first, start + ends[bucket]
+                waiting += 1
+            first = start + ends[bucket]
 
 
 @kernel

@@ -25,6 +25,24 @@ FORK = (
 )
 
 
+class Tensor:
+    """As much of a float32 PyTorch tensor as `suppress` uses."""
+
+    dtype = "torch.float32"
+
+    def __init__(self, values):
+        self.values = np.float32(values)
+
+    def detach(self):
+        return self
+
+    def is_floating_point(self):
+        return True
+
+    def __array__(self, dtype=None, copy=None):
+        return self.values
+
+
 @pytest.mark.parametrize(
     ("arrays", "settings", "kept"),
     [
@@ -56,6 +74,7 @@ FORK = (
         ((PAIR[0], [-3.0, -1.0]), {}, [1]),
         (([[5, 5, 5, 5]] * 2, [0.9, 0.8]), {"iou_threshold": 0, "overlap": "ios"}, [0, 1]),
         ((TWINS[0], np.float32([0.9, 0.8, 0.3])), {"score_threshold": 0.3}, [0]),
+        ((Tensor(TWINS[0]), Tensor([0.9, 0.8, 0.3])), {"score_threshold": 0.3}, [0]),
         ((TWINS[0], np.float32(TWINS[1])), {"method": "soft", "score_threshold": 0.7}, [0, 2]),
     ],
 )

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nms_core as nms
+from nms_core.geometry.pairs import iou_matrix
 from nms_core.geometry.search import GRID_FROM
 from nms_core.methods import configure, run_dataset, run_many
 from nms_core.model import ImageInfo
@@ -43,6 +44,42 @@ def test_matches_the_naive_reference_with_and_without_grids(method, layout, coun
     for seed, (threshold, overlap) in enumerate([(0.0, "iou"), (0.5, "iou"), (0.6, "ios")]):
         settings = {"iou_threshold": threshold} if has_threshold else {}
         assert_matches_naive(*scene(seed, count, layout, 1), method, overlap=overlap, **settings)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("threshold", [0.05, 0.5, 0.9])
+def test_screened_greedy_equals_cluster_nms_and_its_own_trace(layout, threshold):
+    """At a size with many batches and crowded cells. Cluster-NMS uses the other search."""
+    arrays = scene(7, 2_000, layout, 1)
+    result = nms.suppress(*arrays, iou_threshold=threshold)
+    assert_same(result, nms.suppress(*arrays, "cluster", iou_threshold=threshold))
+    assert_same(result, nms.explain(*arrays, iou_threshold=threshold).result)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("count", [40, 2 * GRID_FROM])
+def test_greedy_names_the_remover_and_the_closest_call_of_the_textbook_rounds(layout, count):
+    boxes, scores, _ = scene(4, count, layout)
+    iou, waiting, expected = iou_matrix(boxes, boxes), list(np.argsort(-scores)), set()
+    while waiting:
+        sentinel = waiting.pop(0)
+        expected |= {(Kind.SUPPRESS, box, sentinel) for box in waiting if iou[sentinel, box] > 0.4}
+        waiting = [box for box in waiting if iou[sentinel, box] <= 0.4]
+        if iou[sentinel, waiting].any():
+            expected.add((Kind.SPARE, waiting[iou[sentinel, waiting].argmax()], sentinel))
+    decisions = unpack(nms.explain(boxes, scores, iou_threshold=0.4).decisions)
+    assert {(d.kind, d.box, d.by) for d in decisions if d.kind != Kind.KEEP} == expected
+
+
+@every_method
+@pytest.mark.parametrize("types", [("f4", "f4"), ("f8", "f4"), ("f4", "f8"), (">f4", ">f4")])
+def test_any_type_and_layout_of_array_gives_the_same_result(method, types):
+    boxes, scores, labels = scene(6, 60)
+    table = np.column_stack([boxes, scores, labels]).astype("f4")
+    expected = nms.explain(table[:, :4].tolist(), table[:, 4].tolist(), labels, method).result
+    boxes, scores = table.astype(types[0])[:, :4], table.astype(types[1])[:, 4]
+    assert_same(nms.suppress(boxes, scores, table[:, 5], method), expected)
+    assert_same(nms.suppress(boxes.copy(), scores.copy(), labels, method), expected)
 
 
 @pytest.mark.parametrize("method", [m for m in nms.METHODS if m not in ("wbf", "diou")])
@@ -176,3 +213,9 @@ def test_any_scores_rank_as_a_stable_sort_ranks_them(values, repeats):
     scores = np.tile(values, repeats)
     result = nms.suppress(np.zeros((len(scores), 4)), scores, method="none")
     assert result.indices.tolist() == np.argsort(-scores, kind="stable").tolist()
+
+
+def test_more_scores_than_buckets_rank_as_a_stable_sort_ranks_them():
+    scores = np.random.default_rng(0).normal(size=70_000).round(4)
+    result = nms.suppress(np.zeros((len(scores), 4)), scores, method="none")
+    np.testing.assert_array_equal(result.indices, np.argsort(-scores, kind="stable"))
