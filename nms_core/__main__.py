@@ -1,7 +1,5 @@
 """`python -m nms_core` is the `nms-explorer` command."""
 
-import sys
+from nms_core.cli import launch
 
-from nms_core.cli import main
-
-sys.exit(main())
+launch()

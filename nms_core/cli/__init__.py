@@ -5,6 +5,7 @@ that is asked for is imported, so that none pays for another's libraries.
 """
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -82,6 +83,14 @@ def main(words: Sequence[str] | None = None) -> int:
     except OSError as error:
         return _refuse(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     return 0
+
+
+def launch() -> NoReturn:
+    """`main` as a process, with fewer searches for garbage: imports set off hundreds."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()  # spares the collections at exit
+    sys.exit(status)
 
 
 def _refuse(message: str) -> int:

@@ -1,6 +1,7 @@
 """See and tune non-maximum suppression. With no command, this starts the app."""
 
 import argparse
+import gc
 import os
 import socket
 import tomllib
@@ -131,4 +132,5 @@ def run(arguments: argparse.Namespace) -> None:
 
     from streamlit.web import cli
 
+    gc.set_threshold(2_000)  # as in Python 3.13: visitors' garbage must not pile up
     cli.main(["run", str(APP_SCRIPT), *flags], standalone_mode=False)

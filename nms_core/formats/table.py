@@ -99,9 +99,11 @@ def _blanks(table: Table) -> dict[str, Flags]:
 def _images(table: Table, named: Flags, stem: str) -> tuple[list[ImageInfo], Ints]:
     """`named` flags the rows that say which image they are of."""
     count = len(named)
-    codes, values = table.texts.get("image", (np.zeros(count, np.int64), [stem]))
+    codes, values = table.texts.get("image") or (np.zeros(count, np.int64), [stem])
     first = np.full(len(values), count)
-    changes = np.flatnonzero(named & (np.diff(codes, prepend=-1).astype(bool) | ~np.roll(named, 1)))
+    begins = named.copy()
+    begins[1:] &= (codes[1:] != codes[:-1]) | ~named[:-1]
+    changes = np.flatnonzero(begins)
     np.minimum.at(first, codes[changes], changes)
     used = [at for at in np.argsort(first, kind="stable").tolist() if first[at] < count]
     sides = [table.numbers.get(role) for role in ("width", "height")]
@@ -118,7 +120,7 @@ def _images(table: Table, named: Flags, stem: str) -> tuple[list[ImageInfo], Int
 def _classes(codes: Ints, values: list[str]) -> Classes:
     used = np.bincount(codes, minlength=len(values)) > 0
     kept = [cells.plain_cell(value) for value, is_used in zip(values, used, strict=True) if is_used]
-    return classes_from_codes((used.cumsum() - 1)[codes], kept)
+    return classes_from_codes(codes if used.all() else (used.cumsum() - 1)[codes], kept)
 
 
 def _refuse_totals(table: Table, row: int, where: Where) -> None:

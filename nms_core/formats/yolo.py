@@ -1,6 +1,7 @@
 """YOLO text, one file an image: class, then centre and size as fractions, then any confidence."""
 
 import re
+import struct
 from functools import partial
 
 import msgspec
@@ -52,7 +53,7 @@ def _read_at_once(source: Source) -> Floats | None:
         values = _NUMBERS.decode(b"[%s]" % text[:-1].translate(_TO_COMMAS))
     except msgspec.DecodeError:
         return None
-    return np.fromiter(values, np.float64, len(values)).reshape(-1, width)
+    return np.frombuffer(struct.pack(f"{len(values)}d", *values)).reshape(-1, width)
 
 
 def _numbered(source: Source) -> list[tuple[int, list[str]]]:
