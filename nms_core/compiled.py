@@ -69,6 +69,11 @@ def specialised(template: Function, **kernels: Any) -> Function:
     return cast(Function, _compile(copy))
 
 
+def subroutine(function: Function) -> Function:
+    """A kernel that only compiled code may call, which spares compiling an entrance from Python."""
+    return cast(Function, _compile(function, no_cpython_wrapper=True))
+
+
 def inner(function: Function) -> Function:
-    """A helper that only compiled code may call. It can neither allocate nor return an array."""
+    """A subroutine that is inlined. It can neither allocate nor return an array."""
     return cast(Function, _compile(function, _nrt=False, forceinline=True, no_cpython_wrapper=True))

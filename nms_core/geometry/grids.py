@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nms_core.checks import Floats, Ints
-from nms_core.compiled import inner, kernel
+from nms_core.compiled import inner, subroutine
 from nms_core.geometry.bits import float_bits
 from nms_core.geometry.overlap import Corners
 from nms_core.geometry.shapes import corners
@@ -98,7 +98,7 @@ def cells_in_reach(grid: Any, box: Corners, above: float, ios: bool) -> tuple[in
     return left, min(right + 1, left + grid["columns"]), top, min(bottom + 1, top + grid["rows"])
 
 
-@kernel
+@subroutine
 def lay_out(
     grids: Grids, boxes: Floats, rows: Ints, cell_shape: tuple[float, float]
 ) -> tuple[int, int]:

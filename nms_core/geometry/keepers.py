@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nms_core.checks import Floats
-from nms_core.compiled import inner, kernel
+from nms_core.compiled import inner, subroutine
 from nms_core.geometry.bits import lowest_bit, signed
 from nms_core.geometry.grids import (
     can_overlap,
@@ -59,7 +59,7 @@ class Keepers(NamedTuple):
     lists: NDArray[np.uint32]
 
 
-@kernel
+@subroutine
 def new_keepers(search: Search, above: float, one_settles: bool) -> Keepers:
     """Only overlaps over `above` count. With `one_settles`, boxes that have one may be skipped."""
     floats, state = np.empty(5 * _BATCH), np.empty(1, _STATE)
@@ -226,7 +226,7 @@ def next_in_doubt(keepers: Keepers) -> int:
 @inner
 def _scan_cells(keepers: Keepers, box: Corners, above: float) -> int:
     search, state = keepers.search, keepers.state[0]
-    sizes, count, listed = state["sizes"], 0, search.slot_of
+    sizes, count, listed = state["sizes"], signed(0), search.slot_of
     while sizes:
         grid = search.grids[lowest_bit(sizes)]
         sizes &= sizes - 1
@@ -262,7 +262,7 @@ def find_keepers(keepers: Keepers, place: int) -> int:
     elif state["screens"]:  # without grids, the screen has tried every keeper
         count = 0
     else:
-        count = scan(search, box, boxes_above, 0, state["free_slot"], 0)
+        count = scan(search, box, boxes_above, signed(0), state["free_slot"], signed(0))
     spend(search, WORK_PER_PAIR * count)
     if has_masks(search.shapes):
         count = measure_masks(search, place, above, count, state["one_settles"] != 0)

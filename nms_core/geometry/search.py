@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nms_core.checks import Floats, Ints
-from nms_core.compiled import inner, kernel
+from nms_core.compiled import inner, subroutine
 from nms_core.errors import InputError
 from nms_core.geometry.bits import signed
 from nms_core.geometry.grids import (
@@ -79,7 +79,7 @@ def search_room(most: int, after: int = 0) -> Floats:
     return np.empty(after + _ROOM_PER_BOX * most + _ROOM_TO_SPARE)
 
 
-@kernel
+@subroutine
 def new_search(
     shapes: Shapes, rows: Ints, starts: Ints, ios: bool, room: Floats, slots_per_box: int
 ) -> Search:
@@ -122,7 +122,7 @@ def filed_box(search: Search, slot: Any) -> Corners:
     return filed[0, slot], filed[1, slot], filed[2, slot], filed[3, slot]
 
 
-@kernel
+@subroutine
 def _file_on_grids(search: Search) -> None:
     """A counting sort by cell. `slot_of` holds each box's cell meanwhile."""
     group, cells = search.group[0], search.cells
@@ -224,7 +224,7 @@ def scan(search: Search, box: Corners, above: float, first: int, end: int, count
 
 @inner
 def _scan_grids(search: Search, box: Corners, above: float) -> int:
-    cells, count = search.cells, 0
+    cells, count = search.cells, signed(0)
     for size in range(SIZES):
         grid = search.grids[size]
         if not can_overlap(grid, box, above, search.ios):
@@ -234,7 +234,7 @@ def _scan_grids(search: Search, box: Corners, above: float) -> int:
         first = left & (columns - 1)
         end = first + right - left
         for row in range(top, bottom):
-            origin = cell_at(grid, 0, row)
+            origin = cell_at(grid, signed(0), row)
             for wrapped in range(1 + (end > columns)):
                 low, high = (0, end - columns) if wrapped else (first, min(end, columns))
                 slots = cells[np.uint64(origin + low)], cells[np.uint64(origin + high)]
@@ -277,8 +277,8 @@ def find_overlaps(search: Search, place: int, above: float) -> int:
         while first < end and search.filed[2, first] == -np.inf:
             first += 1
         group["first_shown"] = first
-        count = scan(search, box, boxes_above, first, end, 0)
+        count = scan(search, box, boxes_above, first, end, signed(0))
     spend(search, WORK_PER_PAIR * count)
     if has_masks(search.shapes):
-        count = measure_masks(search, place, above, count, False)
+        count = measure_masks(search, place, above, count, np.bool_(False))
     return count

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nms_core.checks import Flags, Floats, Ints
-from nms_core.compiled import inner, kernel
+from nms_core.compiled import inner, subroutine
 from nms_core.geometry.bits import signed
 from nms_core.geometry.overlap import Corners
 from nms_core.geometry.search import Search, new_search
@@ -114,7 +114,7 @@ def note_round(lineup: Lineup, number: int) -> None:
         lineup.log[0, 1] = number
 
 
-@kernel
+@subroutine
 def search_for(lineup: Lineup, slots_per_box: int = 1) -> Search:
     shapes, slots = lineup.shapes, signed(slots_per_box)
     return new_search(shapes, lineup.rows, lineup.starts, lineup.ios, lineup.room, slots)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nms_core.checks import Floats, Ints
-from nms_core.compiled import inner, kernel
+from nms_core.compiled import inner, subroutine
 from nms_core.geometry.bits import float_bits
 
 _SHORT = 24  # a run this short is left to insertion
@@ -18,7 +18,7 @@ def falling_key(score: float) -> int:
     return ~(bits ^ ((bits >> 63) & 0x7FFF_FFFF_FFFF_FFFF))
 
 
-@kernel
+@subroutine
 def sort_by_key(keys: Ints, items: Ints) -> None:
     """Sort both arrays in place by rising key. Equal keys keep their order."""
     if len(keys) > _SHORT:
@@ -34,7 +34,7 @@ def sort_by_key(keys: Ints, items: Ints) -> None:
         keys[at], items[at] = key, item
 
 
-@kernel
+@subroutine
 def _spread_into_buckets(all_keys: Ints, all_items: Ints) -> None:
     """Nearly sort: spread the keys over their range, and again within each crowded bucket."""
     spare = np.empty((2, len(all_keys)), np.int64)
@@ -80,7 +80,7 @@ def _spread_into_buckets(all_keys: Ints, all_items: Ints) -> None:
             first = start + ends[bucket]
 
 
-@kernel
+@subroutine
 def sort_by_falling_score(items: Ints, scores: Floats) -> None:
     """Sort indices into `scores` in place. Equal scores keep their order."""
     keys = np.empty(len(items), np.int64)

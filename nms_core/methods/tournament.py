@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nms_core.checks import Floats, Ints
-from nms_core.compiled import inner, kernel
+from nms_core.compiled import inner, subroutine
 from nms_core.geometry.bits import float_bits, lowest_bit, signed
 from nms_core.methods.sorting import sort_by_key
 
@@ -40,7 +40,7 @@ def _best_child(tree: Ints, node: int) -> int:
     return best
 
 
-@kernel
+@subroutine
 def new_tournament(most_at_once: int, places: int) -> Tournament:
     tree = np.empty(_first_leaf(most_at_once) + most_at_once + _FAN, np.int64)
     return Tournament(tree, np.empty(most_at_once, np.int64), np.empty(places, np.int64))
@@ -57,7 +57,7 @@ def withdraw(tournament: Tournament, place: int) -> None:
     tournament.tree[tournament.node_of[place]] = _GONE
 
 
-@kernel
+@subroutine
 def enter(tournament: Tournament, scores: Floats, ties: Ints, start: int, end: int) -> int:
     """Start afresh with places `start:end`; of equal scores the one with lower `ties` will win."""
     tree, place_at, count = tournament.tree, tournament.place_at, end - start

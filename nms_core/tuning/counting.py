@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nms_core.checks import Floats, Ints
-from nms_core.compiled import inner, kernel
+from nms_core.compiled import inner, kernel, subroutine
 from nms_core.methods.sorting import sort_by_falling_score, sort_by_key
 from nms_core.tuning.matching import (
     COCO_LEVELS,
@@ -106,7 +106,7 @@ def by_score(order: Ints, starts: Ints, ends: Ints, scores: Floats) -> None:
         sort_by_falling_score(order[starts[number] : ends[number]], scores)
 
 
-@kernel
+@subroutine
 def _notable(ranked: Ints, marks: Marks, images: Ints, weights: Floats) -> tuple[Ints, Floats]:
     """The boxes that match at some level, and the weight of the other boxes above each."""
     positions, count = np.empty(len(ranked) + 1, np.int64), 0
@@ -145,7 +145,7 @@ def _points_reached(recall: float) -> float:
     return nearest + (nearest * 0.01 <= recall)
 
 
-@kernel
+@subroutine
 def average_precision(ranked: Ints, run: Run, objects: Floats, result: Floats) -> None:
     """Add one class's AP, AP50, AP75 and AR to `result` (thresholds × those × samples)."""
     marks, scores, images, weights, leasts = run
