@@ -53,3 +53,11 @@ def report(rows: Iterable[Row]) -> None:
             verdict = f"{goal:g}×" + ", **missed**" * (ratio < goal)
             against = f"{peer}, {duration(peers[peer])} | {ratio:.1f}× | {verdict}"
         print(f"| {work} | {duration(times[US])} | {against} |", flush=True)
+
+
+def report_columns(columns: Mapping[str, Mapping[str, float]]) -> None:
+    """Work that has no peer: one column of times for each input."""
+    print(f"| Work | {' | '.join(columns)} |\n|---|{'---|' * len(columns)}")
+    for work in next(iter(columns.values())):
+        times = (duration(column[work]) for column in columns.values())
+        print(f"| {work} | {' | '.join(times)} |", flush=True)

@@ -6,8 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 import nms_core as nms
+from nms_core.samples import LABELLED_SET
 
 COCO = Path(__file__).parents[3] / "shared" / "coco"
+LABELLED_SETS = {"bundled set": LABELLED_SET.truth.parent}
+if COCO.exists():
+    LABELLED_SETS["226,245 candidates"] = COCO
 
 
 class Input(NamedTuple):

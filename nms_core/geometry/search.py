@@ -280,5 +280,5 @@ def find_overlaps(search: Search, place: int, above: float) -> int:
         count = scan(search, box, boxes_above, first, end, signed(0))
     spend(search, WORK_PER_PAIR * count)
     if has_masks(search.shapes):
-        count = measure_masks(search, place, above, count, np.bool_(False))
+        count = measure_masks(search, place, above, count, False)
     return count
