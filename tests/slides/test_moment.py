@@ -9,7 +9,8 @@ from nms_core import samples, simulate
 from nms_core.figures.palette import LIGHT
 from nms_core.figures.slides.grids import brief
 from nms_core.figures.slides.moment import FOCUS, Moment
-from nms_core.figures.slides.photo import sampled
+from nms_core.figures.slides.photo import Backdrop, draw_scene, sampled
+from nms_core.figures.slides.sheet import Area, Sheet
 from nms_core.methods import METHODS, configure
 from nms_core.trace import record
 
@@ -80,3 +81,9 @@ def test_sampled_masks_equal_decoded_ones():
 def test_brief_numbers_are_not_rounded_to_zero_or_one():
     values = [0, 0.001, 0.6, 0.998, 1, 1.01, 2.34, -0.5, 250]
     assert list(map(brief, values)) == ["0", "≈0", ".60", "≈1", "1", ">1", "2.3", "-.50", "250"]
+
+
+def test_a_crowded_scene_says_how_many_boxes_it_leaves_out():
+    trace = nms.explain([[0, 0, 10, 10]] * 1000, np.linspace(0.9, 0.1, 1000))
+    note = draw_scene(Sheet(LIGHT, 1), last(trace), Backdrop(trace, None), Area(0, 0, 500, 400))
+    assert note == "699 not drawn"  # all but the one kept and 300 of the removed

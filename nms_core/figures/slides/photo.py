@@ -19,7 +19,8 @@ from nms_core.wording import number
 _SMALL, _ENLARGED, _MOST_ZOOM = 70, 130, 8  # a subject under the first size is shown at the second
 _CHIP_SIZE, _CHIP_HEIGHT = 12, 16
 _MASK_OPACITY = 0.45
-_MOST_DRAWN = 5_000
+_MOST_KEPT = 5_000
+_MOST_OTHERS = 300  # waiting, and removed: more would hide the photo and take most of a GIF's time
 _PALE = 190  # on a photo of this mean grey level, dark lines show better than bright ones
 
 
@@ -163,9 +164,10 @@ def draw_scene(sheet: Sheet, moment: Moment, backdrop: Backdrop, room: Area) -> 
     crowded = len(moment.cast) > MOST_SHOWN
     involved = moment.involved[np.isin(moment.involved, np.intersect1d(in_view, moment.shown))]
     others = in_view[~np.isin(in_view, involved)]
-    others = others[np.argsort(fates[others] != Fate.KEPT, kind="stable")[:_MOST_DRAWN]]
-    kept, waiting = others[fates[others] == Fate.KEPT], others[fates[others] == Fate.WAITING]
-    faint = others[fates[others] > Fate.KEPT]
+    kept = others[fates[others] == Fate.KEPT][:_MOST_KEPT]
+    waiting = others[fates[others] == Fate.WAITING][:_MOST_OTHERS]
+    faint = others[fates[others] > Fate.KEPT][:_MOST_OTHERS]
+    undrawn = len(others) - len(kept) - len(waiting) - len(faint)
     bold = np.concatenate([involved, kept, waiting[: 0 if crowded else None]])
 
     size = max(1, round(area.width * sheet.scale)), max(1, round(area.height * sheet.scale))
@@ -183,7 +185,7 @@ def draw_scene(sheet: Sheet, moment: Moment, backdrop: Backdrop, room: Area) -> 
             style, some = fate_style(colours, fate), boxes[entries[fates[entries] == fate]]
             sheet.boxes(some, None, style.colour, width, style.dash, alpha, area)
 
-    thinning = min(1.0, max(0.35, (60 / max(len(in_view), 1)) ** 0.3))
+    thinning = min(1.0, max(0.35, (60 / max(len(involved) + len(others) - undrawn, 1)) ** 0.3))
     outline(faint, thinning, 0.65 * thinning, cased=False)
     outline(waiting, 1.3 * thinning, thinning**1.3, cased=not crowded)
     outline(kept, 2.2 if len(kept) <= 3 * MOST_SHOWN else 1)
@@ -198,6 +200,6 @@ def draw_scene(sheet: Sheet, moment: Moment, backdrop: Backdrop, room: Area) -> 
     notes = ["one class at a time"] * (moment.step.label is not None and len(moment.classes) > 1)
     if view.zoomed:
         notes.append(f"zoomed in: {len(moment.cast) - len(in_view):,} more out of view")
-    if undrawn := len(in_view) - len(involved) - len(others):
+    if undrawn:
         notes.append(f"{undrawn:,} not drawn")
     return "; ".join(notes)
