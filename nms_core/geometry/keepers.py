@@ -186,12 +186,8 @@ def _screen_batch(keepers: Keepers, first: int, count: int) -> int:
             overlaps[at] = box_overlap(box, keeper, search.ios)
         met, waiting = waiting, np.uint64(0)
         for at in range(met):
-            who, slot, end, settled = (
-                lists[at, 1],
-                lists[at, 2] + 1,
-                lists[at, 3],
-                overlaps[at] > above,
-            )
+            who, slot, end = lists[at, 1], lists[at, 2] + 1, lists[at, 3]
+            settled = overlaps[at] > above
             lists[who, 0] = who + _BATCH * settled
             lists[waiting, 1], lists[waiting, 2], lists[waiting, 3] = who, slot, end
             waiting += np.uint64((slot < end) & (not settled))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nms_core.checks import Floats, Ints, all_finite, all_proper, checked_labels
+from nms_core.checks import Floats, Ints, all_finite, all_proper, as_floats, checked_labels
 from nms_core.compiled import kernel, specialised
 from nms_core.geometry.bits import signed
 from nms_core.geometry.search import search_room
@@ -98,9 +98,7 @@ def run_in_one_call(
     if not plan or boxes.ndim != 2 or scores.ndim != 1 or scores.dtype not in _PLAIN:
         return None
     if boxes.dtype is not scores.dtype or not boxes.flags.carray:
-        if boxes.dtype.kind not in "fiu":
-            return None
-        boxes = boxes.astype(boxes.dtype if boxes.dtype is scores.dtype else np.float64, "C")
+        boxes = as_floats(boxes, "boxes")
     (steps, lowest, floor, rules), count = plan, len(scores)
     # With all large arrays in one block, the allocator keeps the memory from call to call.
     block = search_room(count, after=5 * count)
