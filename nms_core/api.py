@@ -8,8 +8,8 @@ import numpy as np
 from nms_core.checks import as_array
 from nms_core.errors import InputError
 from nms_core.methods import Settings, configure
-from nms_core.methods.one_call import run_in_one_call
-from nms_core.methods.running import run, with_given_labels
+from nms_core.methods.one_call import run_checked, run_if_plain
+from nms_core.methods.running import with_given_labels
 from nms_core.model import Detections, Result
 from nms_core.trace import Trace, record
 
@@ -80,11 +80,11 @@ def suppress(
         checked = configure(method, **settings)
         if type(boxes) is not np.ndarray or type(scores) is not np.ndarray:
             boxes, scores = as_array(boxes, "boxes"), as_array(scores, "scores")
-        result = run_in_one_call(boxes, scores, labels, checked)
+        result = run_if_plain(boxes, scores, labels, checked)
         if result is not None:
             return result
     detections, checked = _checked(boxes, scores, labels, masks, objectness, method, settings)
-    return with_given_labels(run(detections, checked), _given_names(detections))
+    return with_given_labels(run_checked(detections, checked), _given_names(detections))
 
 
 def explain(

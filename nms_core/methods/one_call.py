@@ -1,4 +1,4 @@
-"""`run` with its checks in two compiled calls, for the plain arrays that most callers bring.
+"""`run` as a single compiled call, with one more for the checks where the input is plain arrays.
 
 Each crossing between Python and a kernel costs as much as suppressing fifty boxes.
 """
@@ -15,11 +15,17 @@ from nms_core.compiled import kernel, specialised
 from nms_core.geometry.bits import signed
 from nms_core.geometry.search import search_room
 from nms_core.geometry.shapes import Shapes
-from nms_core.methods.lineup import Lineup, Verdict
+from nms_core.methods.lineup import NO_LOG, Lineup, Verdict
 from nms_core.methods.method import Settings
 from nms_core.methods.ordering import final_order, gather, line_up
-from nms_core.methods.running import with_given_labels
-from nms_core.model import Result
+from nms_core.methods.running import (
+    entering_scores,
+    entries_per_row,
+    refuse_unsuitable,
+    run,
+    with_given_labels,
+)
+from nms_core.model import Detections, Result
 
 method_kernel: Callable[[Lineup, Floats], Verdict]  # bound for each method by `specialised`
 
@@ -47,8 +53,9 @@ def _take_in(
 
 def _steps(
     block: Floats,
-    count: int,
+    scores: Floats,
     labels: Ints,
+    per_row: int,
     parameters: Floats,
     ios: bool,
     most_out: int,
@@ -57,18 +64,19 @@ def _steps(
     top_k: int,
     top_k_per_class: int,
 ) -> tuple[Ints, Floats, Ints, Floats]:
+    count = len(scores) // per_row
     boxes, room = block[: 4 * count].reshape(count, 4), block[5 * count :]
-    zero, one = signed(0), signed(1)  # a literal would be a type of its own
+    zero = signed(0)  # a literal would be a type of its own
     offsets = np.array((zero, count))
     entries, rows, scores, starts = line_up(
-        block[4 * count : 5 * count], labels, one, offsets, least, by_class, top_k, top_k_per_class
+        scores, labels, per_row, offsets, least, by_class, top_k, top_k_per_class
     )
     no_masks = Shapes(boxes, offsets[:0].view(np.uint64), offsets[:0].reshape(0, 4))
     lineup = Lineup(entries, rows, scores, starts, boxes, no_masks, zero, ios, room, boxes[:0])
     kept, scores, moved = method_kernel(lineup, parameters)  # noqa: F821
     verdict = Verdict(kept.ravel(), scores, moved)
     places = final_order(verdict.kept, scores, entries)
-    return gather(lineup, verdict, labels, one, places[:most_out])
+    return gather(lineup, verdict, labels, per_row, places[:most_out])
 
 
 @cache
@@ -79,7 +87,7 @@ def _steps_of(method_kernel: Callable[..., Any]) -> Callable[..., Any]:
 @lru_cache(maxsize=512)
 def _plan(settings: Settings) -> tuple[Callable[..., Any], float, float, tuple[Any, ...]] | None:
     method, floor = settings.method, settings["score_threshold"]
-    if method.admit or settings["pixel_offset"]:
+    if settings["pixel_offset"]:
         return None
     rules = (
         settings.parameters,
@@ -90,11 +98,23 @@ def _plan(settings: Settings) -> tuple[Callable[..., Any], float, float, tuple[A
     return _steps_of(method.kernel), 0.0 if method.rescales else -np.inf, floor or 0.0, rules
 
 
-def run_in_one_call(
+def run_checked(detections: Detections, settings: Settings) -> Result:
+    plan, count = _plan(settings), len(detections)
+    if not plan or detections.masks is not None:
+        return run(detections, settings)
+    refuse_unsuitable(detections, settings, np.array((0, count)))
+    (steps, _, _, rules), per_row = plan, entries_per_row(detections, settings)
+    block = search_room(count, after=5 * count)
+    block[: 4 * count] = detections.boxes.ravel()
+    scores = entering_scores(detections, settings, per_row, NO_LOG)
+    return Result._make(steps(block, scores, detections.labels, per_row, *rules))
+
+
+def run_if_plain(
     boxes: NDArray[Any], scores: NDArray[Any], labels: Any, settings: Settings
 ) -> Result | None:
-    """None where the input is unusual or wrong: `Detections` and `run` then deal with it."""
-    plan = _plan(settings)
+    """None where the input is unusual or wrong: `Detections` and `run_checked` deal with that."""
+    plan = None if settings.method.admit else _plan(settings)
     if not plan or boxes.ndim != 2 or scores.ndim != 1 or scores.dtype not in _PLAIN:
         return None
     if boxes.dtype is not scores.dtype or not boxes.flags.carray:
@@ -104,7 +124,8 @@ def run_in_one_call(
     block = search_room(count, after=5 * count)
     if not _take_in(boxes, scores if scores.flags.carray else scores.copy(), block, lowest, floor):
         return None
+    scores = block[4 * count : 5 * count]
     if labels is None:
-        return Result._make(steps(block, count, _ONE_CLASS, *rules))
+        return Result._make(steps(block, scores, _ONE_CLASS, 1, *rules))
     labels, names = checked_labels(labels, count)
-    return with_given_labels(Result._make(steps(block, count, labels, *rules)), names)
+    return with_given_labels(Result._make(steps(block, scores, labels, 1, *rules)), names)

@@ -56,7 +56,7 @@ def refuse_unsuitable(detections: Detections, settings: Settings, offsets: Ints)
             raise InputError(f"One image's masks must be of one size, unlike {name_rows(odd)}.")
 
 
-def _entering_scores(
+def entering_scores(
     detections: Detections, settings: Settings, per_row: int, log: Floats
 ) -> Floats:
     scores, admit = entry_scores(detections, per_row), settings.method.admit
@@ -72,7 +72,7 @@ def make_lineup(
     offsets = np.array((0, len(detections))) if offsets is None else offsets
     refuse_unsuitable(detections, settings, offsets)
     per_row = entries_per_row(detections, settings)
-    scores = _entering_scores(detections, settings, per_row, log)
+    scores = entering_scores(detections, settings, per_row, log)
     places = line_up(scores, detections.labels, per_row, offsets, *settings.entry_rules)
     masks = detections.masks if settings.method.uses_masks else None
     offset, ios = settings["pixel_offset"], settings["overlap"] == "ios"
