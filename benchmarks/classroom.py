@@ -26,7 +26,7 @@ from websockets.asyncio.client import ClientConnection, connect
 
 from benchmarks.timing import duration
 from nms_core import rehearsal
-from nms_core.tuning import MATCHING_IOU
+from nms_core.evaluation import MATCHING_IOU
 from tests.browser.server import Server
 
 PAUSE = 2.0  # mean seconds between one visitor's edits

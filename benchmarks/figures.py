@@ -15,7 +15,7 @@ from PIL import Image
 from benchmarks.timing import US, Row, race, report
 from nms_core import samples, simulate
 from nms_core.figures.export import render
-from nms_core.figures.slides.moment import Moment
+from nms_core.figures.slides.step_view import StepView
 from nms_core.methods import configure
 from nms_core.model import Scene
 from nms_core.trace import Trace, record
@@ -24,7 +24,7 @@ from nms_core.trace import Trace, record
 def plain_step(figure: Figure, trace: Trace, scene: Scene, index: int) -> None:
     """Less than a slide holds: no masks, labels, pseudocode or legend."""
     figure.clear()
-    moment = Moment(trace, index)
+    moment = StepView(trace, index)
     photo, overlaps, weights, scores = figure.subplots(2, 2).flat
     photo.imshow(Image.open(io.BytesIO(scene.photo or b"")))
     for (x1, y1, x2, y2), fate in zip(moment.state.boxes, moment.state.fates, strict=True):

@@ -21,10 +21,10 @@ import nms_core as nms
 from benchmarks.support.inputs import COCO
 from benchmarks.timing import US, Row, race, report
 from nms_core.data import Workspace
+from nms_core.evaluation.evaluator import Evaluator
 from nms_core.samples import LABELLED_SET
 from nms_core.tuning.advice import advise, study, usual_settings
 from nms_core.tuning.goals import GOALS
-from nms_core.tuning.trial import Trial
 
 THRESHOLDS = [step / 20 for step in range(1, 20)]
 
@@ -62,7 +62,7 @@ def peer_sweep(candidates, truth_file):
 def recommend(workspace, goal):
     aligned, support = workspace.aligned, workspace.support
     today = usual_settings(aligned.candidates.items, support, goal)
-    return advise(study(Trial(aligned.candidates, aligned.truth), goal, today, support), today)
+    return advise(study(Evaluator(aligned.candidates, aligned.truth), goal, today, support), today)
 
 
 def rows(folder):

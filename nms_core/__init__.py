@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from nms_core.api import explain, suppress
-    from nms_core.errors import InputError
+    from nms_core.evaluation import sweep
     from nms_core.formats import read
     from nms_core.methods import METHODS
     from nms_core.model import Dataset, Detections, GroundTruth, Result, Scene
+    from nms_core.model.errors import InputError
     from nms_core.trace import Fate, Trace
-    from nms_core.tuning import sweep
 
 __all__ = [
     "METHODS",
@@ -31,12 +31,12 @@ __all__ = [
 # Imported on first use, so that each command pays only for what it needs.
 _HOMES = {
     "api": ("explain", "suppress"),
-    "errors": ("InputError",),
+    "model.errors": ("InputError",),
     "formats": ("read",),
     "methods": ("METHODS",),
     "model": ("Dataset", "Detections", "GroundTruth", "Result", "Scene"),
     "trace": ("Fate", "Trace"),
-    "tuning": ("sweep",),
+    "evaluation": ("sweep",),
 }
 
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from nms_core.checks import as_array
-from nms_core.errors import InputError
+from nms_core.engine.one_call import run_checked, run_if_plain
+from nms_core.engine.running import with_given_labels
 from nms_core.methods import Settings, configure
-from nms_core.methods.one_call import run_checked, run_if_plain
-from nms_core.methods.running import with_given_labels
 from nms_core.model import Detections, Result
+from nms_core.model.checks import as_array
+from nms_core.model.errors import InputError
 from nms_core.trace import Trace, record
 
 

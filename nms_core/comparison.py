@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nms_core.checks import Ints
-from nms_core.lanes import titles
+from nms_core.addresses.lanes import titles
+from nms_core.engine.narration import NAMED
 from nms_core.methods import Settings
-from nms_core.methods.story import NAMED
+from nms_core.model.checks import Ints
+from nms_core.model.wording import against, agree, listed, number, setting
 from nms_core.trace import Decision, Fate, Kind, Trace, unpack
-from nms_core.wording import against, agree, listed, number, setting
 
 _SAME_SCORE = 1e-9
 _VERBS = {Fate.SUPPRESSED: "remove", Fate.DECAYED: "drop", Fate.MERGED: "merge"}

@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from nms_core.errors import InputError
 from nms_core.formats.scene import from_bytes
 from nms_core.model import Scene
+from nms_core.model.errors import InputError
 from nms_core.paths import SAMPLE_DATA
 
 

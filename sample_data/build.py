@@ -12,9 +12,9 @@ from detectors import View, detr, detr_class, hog
 from PIL import ExifTags, Image
 
 from nms_core import samples
-from nms_core.checks import Floats
 from nms_core.formats.scene import to_bytes
 from nms_core.model import Detections, GroundTruth, Scene
+from nms_core.model.checks import Floats
 
 PLAIN = (View(),)
 MIRRORED = (*PLAIN, View(mirrored=True))

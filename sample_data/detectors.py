@@ -9,7 +9,7 @@ import torch
 from PIL import Image, ImageOps
 from transformers import DetrForObjectDetection
 
-from nms_core.checks import Floats
+from nms_core.model.checks import Floats
 
 DETR = "facebook/detr-resnet-50"
 IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

@@ -14,7 +14,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from nms_core.cli.options import notice
-from nms_core.errors import InputError
+from nms_core.model.errors import InputError
 
 COMMANDS = {
     "convert": "print any supported file as CSV",

@@ -10,11 +10,11 @@ from typing import Any
 
 from nms_core import formats
 from nms_core.cli import options
-from nms_core.errors import InputError
-from nms_core.formats.files import from_stream
-from nms_core.formats.reading import Kind
-from nms_core.formats.writing import check_suffix, csv_chunks
+from nms_core.formats.common.files import from_stream
+from nms_core.formats.common.reading import Kind
+from nms_core.formats.common.writing import check_suffix, csv_chunks
 from nms_core.model import Dataset, GroundTruth
+from nms_core.model.errors import InputError
 
 
 def add_files(parser: argparse.ArgumentParser) -> None:

@@ -8,9 +8,10 @@ import sys
 from pathlib import Path
 
 from nms_core.cli.options import notice, size
-from nms_core.errors import InputError
-from nms_core.formats import find_photos, heads, write
-from nms_core.formats.writing import check_suffix
+from nms_core.formats import find_photos, write
+from nms_core.formats.common import heads
+from nms_core.formats.common.writing import check_suffix
+from nms_core.model.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
     from nms_core.detect import Detector, detect
-    from nms_core.wording import counted
+    from nms_core.model.wording import counted
 
     # All that can be refused is refused before the long part.
     check_suffix(arguments.output)

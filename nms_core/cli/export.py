@@ -10,16 +10,17 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from nms_core import links, samples
+from nms_core import samples
+from nms_core.addresses import links
 from nms_core.cli import options
 from nms_core.data import Workspace
-from nms_core.errors import InputError
 from nms_core.figures import export
-from nms_core.formats.photos import name_key
+from nms_core.formats.common.photos import name_key
 from nms_core.methods import configure
 from nms_core.model import Scene
+from nms_core.model.errors import InputError
+from nms_core.model.wording import listed
 from nms_core.trace import record
-from nms_core.wording import listed
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -20,7 +20,7 @@ def notice(text: str) -> None:
 
 
 def _defaults(versions: Mapping[str, "Setting"], every_method: bool) -> str:
-    from nms_core.setting_text import to_text
+    from nms_core.addresses.setting_text import to_text
 
     methods_by_default = defaultdict(list)
     for method, setting in versions.items():
@@ -32,8 +32,8 @@ def _defaults(versions: Mapping[str, "Setting"], every_method: bool) -> str:
 
 def add_settings(parser: argparse.ArgumentParser, title: str = "settings") -> None:
     """One flag for each setting of any method."""
+    from nms_core.addresses.setting_text import every_setting, from_text
     from nms_core.methods import METHODS
-    from nms_core.setting_text import every_setting, from_text
 
     group = parser.add_argument_group(title)
     for name, versions in every_setting().items():
@@ -84,7 +84,7 @@ def size(text: str) -> tuple[int, int]:
 def add_reading(parser: argparse.ArgumentParser) -> None:
     """What a file of boxes may leave unsaid."""
     from nms_core.formats import BOX_FORMATS
-    from nms_core.formats.heads import HEADS
+    from nms_core.formats.common.heads import HEADS
 
     conventions = "; ".join(f"{name}: {words}" for name, words in BOX_FORMATS.items())
     add = parser.add_argument_group("reading files").add_argument

@@ -11,7 +11,7 @@ from typing import Any
 
 from nms_core.cli import options
 from nms_core.data import CLASS_MAP_HELP, Workspace
-from nms_core.errors import InputError
+from nms_core.model.errors import InputError
 from nms_core.paths import APP_ROOT, APP_SCRIPT
 
 # A host that ends in a number is an IPv4 address, which DNS rebinding cannot produce.
@@ -97,7 +97,7 @@ def _check_address(host: str, port: int | None) -> None:
 
 
 def _open_data(arguments: argparse.Namespace) -> None:
-    from nms_core import links
+    from nms_core.addresses import links
     from nms_core.ui import state
 
     workspace = Workspace.from_paths(

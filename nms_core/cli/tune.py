@@ -13,21 +13,21 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from nms_core import formats
+from nms_core.addresses.setting_text import from_text, to_text
 from nms_core.cli import options
 from nms_core.data import CLASS_MAP_HELP, Workspace
-from nms_core.errors import InputError
-from nms_core.formats.writing import check_suffix
+from nms_core.evaluation.evaluator import AP_CAP, Evaluator
+from nms_core.evaluation.matching import MATCHING_IOU
+from nms_core.evaluation.metrics import TITLES
+from nms_core.evaluation.pool import Progress, quietly
+from nms_core.formats.common.writing import check_suffix
 from nms_core.methods import METHODS, run_dataset
-from nms_core.setting_text import from_text, to_text
+from nms_core.model.errors import InputError
 from nms_core.tuning import tables, wording
 from nms_core.tuning.advice import Advice, Study, advise, study, usual_settings
+from nms_core.tuning.export import hand_over
 from nms_core.tuning.frameworks import TARGETS
 from nms_core.tuning.goals import GOALS, goal_named
-from nms_core.tuning.handover import hand_over
-from nms_core.tuning.matching import MATCHING_IOU
-from nms_core.tuning.metrics import TITLES
-from nms_core.tuning.pool import Progress, quietly
-from nms_core.tuning.trial import AP_CAP, Trial
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -116,7 +116,7 @@ def _summary(advice: Advice) -> str:
         lines.append(f"{title:<14}{before:>9}{after:>13}")
     for name, title in ("misses", "Misses"), ("false_alarms", "False alarms"):
         lines.append(f"{title:<14}{old[name]:>9,}{new[name]:>13,}")
-    lines += ["", wording.judging_sentence(advice.trial)]
+    lines += ["", wording.judging_sentence(advice.evaluator)]
     if offer := advice.per_class:
         lines += ["", wording.per_class_sentence(advice, offer)]
         lines += [
@@ -129,10 +129,12 @@ def _summary(advice: Advice) -> str:
 def _code(advice: Advice, target: str, narrowed: bool) -> str:
     def every_method() -> Study:
         return (
-            study(advice.trial, advice.goal, advice.today, advice.support) if narrowed else advice
+            study(advice.evaluator, advice.goal, advice.today, advice.support)
+            if narrowed
+            else advice
         )
 
-    items = advice.trial.candidates.items
+    items = advice.evaluator.candidates.items
     snippet, remark = hand_over(TARGETS[target], items, advice.settings, search=every_method)
     if snippet is None:
         raise InputError(remark)
@@ -151,7 +153,7 @@ def _save(arguments: argparse.Namespace, advice: Advice, workspace: Workspace) -
     if arguments.sweep:
         family = advice.family_of(advice.grid)
         arguments.sweep.write_bytes(
-            tables.sweep_csv(family, tables.full_sweep(advice.trial, family))
+            tables.sweep_csv(family, tables.full_sweep(advice.evaluator, family))
         )
     if arguments.report:
         from nms_core.figures.tuning.report import report
@@ -178,12 +180,14 @@ def run(arguments: argparse.Namespace) -> None:
     aligned = workspace.aligned
     if aligned is None:
         raise workspace.problem or InputError(f"{arguments.truth} holds no ground truth.")
-    trial = Trial(aligned.candidates, aligned.truth, arguments.matching_iou, arguments.ap_cap)
+    evaluator = Evaluator(
+        aligned.candidates, aligned.truth, arguments.matching_iou, arguments.ap_cap
+    )
     method, given = arguments.today_method or arguments.method, options.method_keywords(arguments)
     support, methods = workspace.support, arguments.method and [arguments.method]
-    today = usual_settings(trial.candidates.items, support, goal, method or "greedy", **given)
+    today = usual_settings(evaluator.candidates.items, support, goal, method or "greedy", **given)
     with _progress_bar() as progress:
-        advice = advise(study(trial, goal, today, support, methods, progress=progress), today)
+        advice = advise(study(evaluator, goal, today, support, methods, progress=progress), today)
     _save(arguments, advice, workspace)
     if arguments.code:
         print(_code(advice, arguments.code, bool(methods)))

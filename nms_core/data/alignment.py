@@ -11,10 +11,10 @@ import numpy as np
 from nms_core.data.classes import Classes, ClassMap, Pairs, Votes, match_classes
 from nms_core.data.images import ImageMap, image_name, match_images
 from nms_core.data.sampling import best_rows, spread
-from nms_core.errors import InputError
 from nms_core.geometry import iou_matrix
 from nms_core.model import Boxes, Dataset, Detections, GroundTruth, ImageInfo, Items
-from nms_core.wording import counted, some_of
+from nms_core.model.errors import InputError
+from nms_core.model.wording import counted, some_of
 
 _ABSENT = -1
 _VOTING_IMAGES, _VOTING_BOXES = 24, 100

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from nms_core.data.coco import COCO_IDS, COCO_NAMES
-from nms_core.errors import InputError
 from nms_core.model import Boxes, Detections
-from nms_core.wording import counted, some_of
+from nms_core.model.errors import InputError
+from nms_core.model.wording import counted, some_of
 
 ClassMap = str | Mapping[int | str, int | str]
 Pairs = dict[int, int]  # the candidates' class -> the ground truth's

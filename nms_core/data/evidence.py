@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nms_core.checks import Floats, Ints
 from nms_core.data.sampling import best_rows, spread
 from nms_core.geometry import Shapes, shapes_of, touching_pairs
 from nms_core.model import Dataset, Detections
+from nms_core.model.checks import Floats, Ints
 
 _BOX_SAMPLE, _MASK_SAMPLE = (2000, 500), (200, 100)  # images, and rows of each
 _ENOUGH_OVERLAPS = 5000  # sampling stops here

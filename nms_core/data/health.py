@@ -9,10 +9,10 @@ import numpy as np
 from nms_core.data.classes import Classes
 from nms_core.data.images import image_name
 from nms_core.data.sampling import best_rows, spread
-from nms_core.errors import InputError
 from nms_core.geometry import iou_matrix
 from nms_core.model import Dataset, ImageInfo
-from nms_core.wording import counted, some_of
+from nms_core.model.errors import InputError
+from nms_core.model.wording import counted, some_of
 
 if TYPE_CHECKING:
     from nms_core.data.workspace import Workspace

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from nms_core.errors import InputError
-from nms_core.formats.photos import name_key
+from nms_core.formats.common.photos import name_key
 from nms_core.model import Boxes, Dataset, ImageInfo
-from nms_core.wording import counted, some_of
+from nms_core.model.errors import InputError
+from nms_core.model.wording import counted, some_of
 
 IN_ORDER = "order"
 ImageMap = str | Mapping[str, str]  # IN_ORDER, or the candidates' name -> the ground truth's

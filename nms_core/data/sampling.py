@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nms_core.checks import Ints
 from nms_core.model import Dataset, Detections
+from nms_core.model.checks import Ints
 
 
 def spread(images: Ints, most: int) -> list[int]:

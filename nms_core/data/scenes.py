@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from nms_core.errors import InputError
-from nms_core.formats.photos import Photos
+from nms_core.formats.common.photos import Photos
 from nms_core.model import Boxes, Dataset, Detections, GroundTruth, Items, Scene
+from nms_core.model.errors import InputError
 
 _LONGEST_PHOTO_SIDE = 1600
 _NORMALISED_SIDE = 1000  # square, so that no overlap measure changes

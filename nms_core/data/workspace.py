@@ -10,18 +10,18 @@ from uuid import uuid4
 import numpy as np
 
 from nms_core import samples
-from nms_core.checks import Flags
 from nms_core.data.alignment import Aligned, align, arranged
 from nms_core.data.classes import ClassMap
 from nms_core.data.evidence import Support, support
 from nms_core.data.health import Finding, check_health
 from nms_core.data.images import ImageMap, image_name
 from nms_core.data.scenes import scene_of
-from nms_core.errors import InputError
 from nms_core.formats import load
-from nms_core.formats.photos import Photos, find_photos
-from nms_core.formats.reading import SCORES_IGNORED, SCORES_MADE_UP, Kind
+from nms_core.formats.common.photos import Photos, find_photos
+from nms_core.formats.common.reading import SCORES_IGNORED, SCORES_MADE_UP, Kind
 from nms_core.model import Dataset, Detections, GroundTruth, ImageInfo, Scene
+from nms_core.model.checks import Flags
+from nms_core.model.errors import InputError
 
 Progress = Callable[[float, str], None] | None
 

@@ -6,9 +6,9 @@ from numbers import Integral
 from os import PathLike
 from pathlib import Path
 
-from nms_core.errors import InputError
 from nms_core.figures.palette import palette
 from nms_core.model import Scene
+from nms_core.model.errors import InputError
 from nms_core.trace import Trace
 
 MEDIA_TYPES = {

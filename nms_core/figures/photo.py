@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from nms_core.checks import Floats
 from nms_core.figures.palette import ON_PHOTO, Dash
 from nms_core.model import Scene
+from nms_core.model.checks import Floats
 
 _MOST_TAGS = 40  # more would hide the photo
 _CASING = "rgba(0, 0, 0, 0.55)"

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import plotly.graph_objects as go
 
-from nms_core.checks import Floats, Ints
 from nms_core.figures.palette import Style, palette
 from nms_core.geometry import Pairs
+from nms_core.model.checks import Floats, Ints
+from nms_core.model.wording import number
 from nms_core.trace import Trace
-from nms_core.wording import number
 
 MOST_BOXES = 60  # the pairs among more would bury the curves
 _MOST_NAMED = 8

@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from nms_core import checks
-from nms_core.errors import InputError
-from nms_core.formats import heads, limits, rle
-from nms_core.formats.files import File, is_npz, split_name, zipped_files
-from nms_core.formats.heads import Array
-from nms_core.formats.part import Classes, Coder, Part, box_array, classes_of, number_or_text
-from nms_core.formats.source import Format, Source
-from nms_core.masks import Masks
-from nms_core.model import ImageInfo
+from nms_core.formats.common import heads, limits, rle
+from nms_core.formats.common.files import File, is_npz, split_name, zipped_files
+from nms_core.formats.common.heads import Array
+from nms_core.formats.common.part import Classes, Coder, Part, box_array, classes_of, number_or_text
+from nms_core.formats.common.source import Format, Source
+from nms_core.model import ImageInfo, checks
+from nms_core.model.errors import InputError
+from nms_core.model.masks import Masks
 
 _MAGIC = b"\x93NUMPY"
 _HEADER_BYTES = 10_000

@@ -8,10 +8,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from nms_core.checks import Flags, Floats, Ints
-from nms_core.errors import InputError
-from nms_core.formats import jsonfile, rle
-from nms_core.formats.part import (
+from nms_core.formats.common import jsonfile, rle
+from nms_core.formats.common.part import (
     Classes,
     Coder,
     Part,
@@ -20,9 +18,11 @@ from nms_core.formats.part import (
     number_or_text,
     tidy,
 )
-from nms_core.formats.source import Format, Source
-from nms_core.masks import Masks
+from nms_core.formats.common.source import Format, Source
 from nms_core.model import ImageInfo
+from nms_core.model.checks import Flags, Floats, Ints
+from nms_core.model.errors import InputError
+from nms_core.model.masks import Masks
 
 _Id = int | float | str
 _NO_BOX = (np.nan,) * 4

@@ -3,9 +3,9 @@
 import msgspec
 import numpy as np
 
-from nms_core.formats import jsonfile
-from nms_core.formats.part import Part, box_array, named_classes
-from nms_core.formats.source import Format, Source
+from nms_core.formats.common import jsonfile
+from nms_core.formats.common.part import Part, box_array, named_classes
+from nms_core.formats.common.source import Format, Source
 from nms_core.model import ImageInfo
 
 

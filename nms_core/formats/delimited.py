@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nms_core.errors import InputError
-from nms_core.formats import cells, columns, jsonfile, limits, table
-from nms_core.formats.columns import BOX_ROLES, Layout
-from nms_core.formats.files import NamedFile
-from nms_core.formats.part import Part, shown
-from nms_core.formats.source import Format, Source
+from nms_core.formats.common import cells, columns, jsonfile, limits, table
+from nms_core.formats.common.columns import BOX_ROLES, Layout
+from nms_core.formats.common.files import NamedFile
+from nms_core.formats.common.part import Part, shown
+from nms_core.formats.common.source import Format, Source
+from nms_core.model.errors import InputError
 
 _SEPARATORS = "\t;|, "
 _NOT_ROWS = ("#", "```", "//")

@@ -5,11 +5,11 @@ import math
 import msgspec
 import numpy as np
 
-from nms_core.errors import InputError
-from nms_core.formats import jsonfile, rle
-from nms_core.formats.files import NamedFile, split_name
-from nms_core.formats.part import Part, box_array, classes_of, image_info
-from nms_core.formats.source import Format, Source
+from nms_core.formats.common import jsonfile, rle
+from nms_core.formats.common.files import NamedFile, split_name
+from nms_core.formats.common.part import Part, box_array, classes_of, image_info
+from nms_core.formats.common.source import Format, Source
+from nms_core.model.errors import InputError
 
 # The fewest points of each shape that encloses an area. A mask's points are its box.
 _POINTS = {"rectangle": 2, "mask": 2, "circle": 2, "polygon": 3, "rotation": 3}

@@ -1,11 +1,11 @@
 """MOTChallenge: frame, id, left, top, width, height, confidence or flag, and up to three more."""
 
-from nms_core.formats import cells
-from nms_core.formats.columns import BOX_ROLES, Layout
+from nms_core.formats.common import cells
+from nms_core.formats.common.columns import BOX_ROLES, Layout
+from nms_core.formats.common.files import split_name
+from nms_core.formats.common.part import Classes, Part, number_or_text
+from nms_core.formats.common.source import Format, Source
 from nms_core.formats.delimited import Delimited, bare_rows
-from nms_core.formats.files import split_name
-from nms_core.formats.part import Classes, Part, number_or_text
-from nms_core.formats.source import Format, Source
 
 _PEDESTRIAN = 1
 

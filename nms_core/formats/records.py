@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from nms_core.formats import columns, jsonfile, table
-from nms_core.formats.part import Part
-from nms_core.formats.source import Format, Source
+from nms_core.formats.common import columns, jsonfile, table
+from nms_core.formats.common.part import Part
+from nms_core.formats.common.source import Format, Source
 
 
 def _recognises(source: Source) -> bool:

@@ -14,7 +14,7 @@ from nms_core.formats import (
     voc,
     yolo,
 )
-from nms_core.formats.source import Format
+from nms_core.formats.common.source import Format
 
 FORMATS: tuple[Format, ...] = (
     arrays.FORMAT,

@@ -7,14 +7,14 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from nms_core.errors import InputError
-from nms_core.formats import jsonfile, limits, rle
-from nms_core.formats.files import NamedFile
-from nms_core.formats.part import Classes, Part, box_array, image_info
-from nms_core.formats.photos import photo_size
-from nms_core.formats.source import Format, Source
-from nms_core.masks import Masks
+from nms_core.formats.common import jsonfile, limits, rle
+from nms_core.formats.common.files import NamedFile
+from nms_core.formats.common.part import Classes, Part, box_array, image_info
+from nms_core.formats.common.photos import photo_size
+from nms_core.formats.common.source import Format, Source
 from nms_core.model import Boxes, Detections, GroundTruth, Scene
+from nms_core.model.errors import InputError
+from nms_core.model.masks import Masks
 
 VERSION = 1
 

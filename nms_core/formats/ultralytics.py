@@ -5,10 +5,10 @@ import re
 import msgspec
 import numpy as np
 
-from nms_core.formats import jsonfile
-from nms_core.formats.part import Part, box_array, image_info, named_classes
-from nms_core.formats.rle import outline_box
-from nms_core.formats.source import Format, Source
+from nms_core.formats.common import jsonfile
+from nms_core.formats.common.part import Part, box_array, image_info, named_classes
+from nms_core.formats.common.rle import outline_box
+from nms_core.formats.common.source import Format, Source
 
 
 class _Box(msgspec.Struct):

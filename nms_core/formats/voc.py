@@ -6,12 +6,12 @@ from xml.parsers import expat
 
 import numpy as np
 
-from nms_core.errors import InputError
-from nms_core.formats import cells, limits
-from nms_core.formats.files import split_name
-from nms_core.formats.part import Part, box_array, classes_of, image_info
-from nms_core.formats.photos import is_photo
-from nms_core.formats.source import Format, Source
+from nms_core.formats.common import cells, limits
+from nms_core.formats.common.files import split_name
+from nms_core.formats.common.part import Part, box_array, classes_of, image_info
+from nms_core.formats.common.photos import is_photo
+from nms_core.formats.common.source import Format, Source
+from nms_core.model.errors import InputError
 
 
 @dataclass(slots=True)

@@ -7,15 +7,15 @@ from functools import partial
 import msgspec
 import numpy as np
 
-from nms_core.checks import Floats
-from nms_core.errors import InputError
-from nms_core.formats import cells, limits
-from nms_core.formats.columns import looks_like_header
-from nms_core.formats.files import split_name
-from nms_core.formats.part import Classes, Part
-from nms_core.formats.rle import outline_box
-from nms_core.formats.source import Format, Source
+from nms_core.formats.common import cells, limits
+from nms_core.formats.common.columns import looks_like_header
+from nms_core.formats.common.files import split_name
+from nms_core.formats.common.part import Classes, Part
+from nms_core.formats.common.rle import outline_box
+from nms_core.formats.common.source import Format, Source
 from nms_core.model import ImageInfo
+from nms_core.model.checks import Floats
+from nms_core.model.errors import InputError
 
 _FRACTION = r"-?(?:[01](?:[.,]\d*)?|\.\d+|\d(?:\.\d+)?[eE]-\d+|[01](?:\.\d+)?[eE]\+?0+)"
 _ROW = re.compile(rf"\d+(?:\.\d*)?(?:[eE]\+?\d+)?(?:\s+{_FRACTION}){{4}}(?:\s|$)")

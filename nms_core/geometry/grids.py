@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nms_core.checks import Floats, Ints
 from nms_core.compiled import inner, subroutine
 from nms_core.geometry.bits import float_bits
 from nms_core.geometry.overlap import Corners
 from nms_core.geometry.shapes import corners
+from nms_core.model.checks import Floats, Ints
 
 SIZES = 7  # each holds boxes a quarter as long as the one before
 _SAMPLE = 48

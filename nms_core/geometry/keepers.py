@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nms_core.checks import Floats
 from nms_core.compiled import inner, subroutine
 from nms_core.geometry.bits import lowest_bit, signed
 from nms_core.geometry.grids import (
@@ -36,6 +35,7 @@ from nms_core.geometry.search import (
     spend,
 )
 from nms_core.geometry.shapes import corners, has_masks
+from nms_core.model.checks import Floats
 
 SLOTS_PER_BOX = 4  # a full cell moves to twice the slots, and leaves the old ones unused
 _BATCH = 256

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nms_core.checks import Floats, Ints, as_floats
 from nms_core.compiled import kernel
-from nms_core.errors import InputError
 from nms_core.geometry.bits import signed
 from nms_core.geometry.overlap import box_overlap
 from nms_core.geometry.search import find_overlaps, hide, hold_group, new_search, search_room
 from nms_core.geometry.shapes import Shapes, corners, shape_area, shared_shape_area
+from nms_core.model.checks import Floats, Ints, as_floats
+from nms_core.model.errors import InputError
 
 MOST_PAIRS = 20_000_000
 

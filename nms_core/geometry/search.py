@@ -10,9 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nms_core.checks import Floats, Ints
 from nms_core.compiled import inner, subroutine
-from nms_core.errors import InputError
 from nms_core.geometry.bits import signed
 from nms_core.geometry.grids import (
     GRID,
@@ -36,6 +34,8 @@ from nms_core.geometry.shapes import (
     shape_area,
     shared_shape_area,
 )
+from nms_core.model.checks import Floats, Ints
+from nms_core.model.errors import InputError
 
 GRID_FROM = 256  # the group size at which grids start to pay
 _CELL_SHAPE = 0.5, 1.25  # a row of cells is scanned as one run, so narrow cells cost little

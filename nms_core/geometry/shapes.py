@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nms_core.checks import Floats, Ints
 from nms_core.compiled import inner, kernel
 from nms_core.geometry.bits import count_bits, signed
 from nms_core.geometry.overlap import Corners, box_area, shared_area
-from nms_core.masks import Masks, Runs
+from nms_core.model.checks import Floats, Ints
+from nms_core.model.masks import Masks, Runs
 
 Words = NDArray[np.uint64]
 

@@ -5,8 +5,8 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-from nms_core.errors import InputError
 from nms_core.lessons.lesson import Lesson, lesson_name, read_lesson
+from nms_core.model.errors import InputError
 from nms_core.paths import SAMPLE_DATA
 
 FOLDER_VARIABLE = "NMS_EXPLORER_LESSONS"

@@ -7,14 +7,14 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
+from nms_core.addresses.lanes import in_sentence
 from nms_core.comparison import Agreement, Comparison
-from nms_core.errors import InputError
-from nms_core.lanes import in_sentence
 from nms_core.lessons.marking import Marking, mark_against_truth, matches, tally
 from nms_core.methods import Settings, configure, run
 from nms_core.model import Scene
+from nms_core.model.errors import InputError
+from nms_core.model.wording import listed, number, setting
 from nms_core.trace import Fate, Trace, record
-from nms_core.wording import listed, number, setting
 
 MARGIN = 0.03  # nearer than this, two numbers printed to two decimals are too close to call
 _MOST_REASONS = 8

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from nms_core.errors import InputError
 from nms_core.lessons.exercises import Challenge, NextSentinel, Prediction, Survivors
 from nms_core.lessons.lesson import Part
 from nms_core.lessons.pictures import illustrated
 from nms_core.model import Detections, GroundTruth, Scene
+from nms_core.model.errors import InputError
 from nms_core.simulate import crowd
 
 _ATTEMPTS = 500

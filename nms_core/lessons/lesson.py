@@ -8,13 +8,14 @@ from typing import Annotated, Any, Literal
 import msgspec
 import yaml
 
-from nms_core import links, samples
-from nms_core.errors import InputError
+from nms_core import samples
+from nms_core.addresses import links
+from nms_core.addresses.lanes import lane_on, parse_lanes
 from nms_core.formats.scene import from_bytes
-from nms_core.lanes import lane_on, parse_lanes
 from nms_core.lessons.pictures import illustrated
 from nms_core.methods import Settings
 from nms_core.model import Scene
+from nms_core.model.errors import InputError
 
 Exercise = Literal["sentinel", "survivors", "threshold"]
 Panel = Literal["scene", "iou", "decay", "scores", "code"]

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nms_core.evaluation import MATCHING_IOU, Matches, Outcome, match_image
 from nms_core.geometry import iou_matrix
 from nms_core.methods import Settings
 from nms_core.model import Result, Scene
+from nms_core.model.wording import agree, listed, number
 from nms_core.trace import Fate, Trace
-from nms_core.tuning import MATCHING_IOU, Matches, Outcome, match_image
-from nms_core.wording import agree, listed, number
 
 _MOST_FAULTS = 4
 # By the palette's name for each count of a Tally.

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from nms_core.model import Scene
-from nms_core.silhouettes import SILHOUETTES, sprite
 from nms_core.simulate import paint
+from nms_core.simulate.silhouettes import SILHOUETTES, sprite
 
 _LONGEST_SIDE = 900
 _MOST_OBJECTS = 50

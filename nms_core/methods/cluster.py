@@ -4,29 +4,29 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nms_core import wording
-from nms_core.checks import Floats
 from nms_core.compiled import kernel
-from nms_core.geometry.search import box_at, find_overlaps, hide, hold_group, show, spend
-from nms_core.methods.lineup import (
+from nms_core.engine.method import About, Method, Values, cut_at_threshold, just_the_threshold
+from nms_core.engine.narration import Decisions, Record, Stage, Step, only, unpack
+from nms_core.engine.setting import iou_threshold
+from nms_core.engine.sorted_candidates import (
+    KernelOutput,
     Kind,
-    Lineup,
-    Verdict,
+    SortedCandidates,
     note,
     note_keep,
     note_round,
     note_suppress,
     search_for,
 )
-from nms_core.methods.method import About, Method, Values, cut_at_threshold, just_the_threshold
-from nms_core.methods.setting import iou_threshold
-from nms_core.methods.story import Decisions, Record, Stage, Step, only, unpack
+from nms_core.geometry.search import box_at, find_overlaps, hide, hold_group, show, spend
+from nms_core.model import wording
+from nms_core.model.checks import Floats
 
 _WORK_PER_VISIT = 60  # a long chain needs a pass for each box
 
 
 @kernel
-def cluster(lineup: Lineup, parameters: Floats) -> Verdict:
+def cluster(lineup: SortedCandidates, parameters: Floats) -> KernelOutput:
     search, threshold = search_for(lineup), parameters[0]
     count = len(lineup.rows)
     removed_by, was_removed_by, overlaps = np.full(count, -1), np.full(count, -1), np.empty(count)
@@ -57,7 +57,7 @@ def cluster(lineup: Lineup, parameters: Floats) -> Verdict:
         for row in range(start, end):
             if removed_by[row] < 0:
                 note_keep(lineup, row, lineup.scores[row])
-    return Verdict(removed_by < 0, lineup.scores, lineup.boxes[:0])
+    return KernelOutput(removed_by < 0, lineup.scores, lineup.boxes[:0])
 
 
 PSEUDOCODE = (

@@ -6,14 +6,14 @@ from itertools import groupby
 
 import numpy as np
 
-from nms_core import wording
-from nms_core.checks import Floats
 from nms_core.compiled import kernel
+from nms_core.engine.method import About, Method, cut_at_threshold, just_the_threshold
+from nms_core.engine.narration import Record, Stage, Step, unpack
+from nms_core.engine.setting import iou_threshold
+from nms_core.engine.sorted_candidates import Kind, note_entries
 from nms_core.methods.greedy import formula, greedy, tell_sentinel
-from nms_core.methods.lineup import Kind, note_entries
-from nms_core.methods.method import About, Method, cut_at_threshold, just_the_threshold
-from nms_core.methods.setting import iou_threshold
-from nms_core.methods.story import Record, Stage, Step, unpack
+from nms_core.model import wording
+from nms_core.model.checks import Floats
 
 
 @kernel

@@ -5,23 +5,23 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nms_core import wording
-from nms_core.checks import Floats
 from nms_core.compiled import inner, kernel
-from nms_core.geometry.overlap import Corners
-from nms_core.geometry.search import box_at, find_overlaps, hide, hold_group
-from nms_core.methods.lineup import (
+from nms_core.engine.method import About, Method, Values, cut_at_threshold
+from nms_core.engine.narration import Record, Stage, Step, only, unpack
+from nms_core.engine.setting import Setting, iou_threshold
+from nms_core.engine.sorted_candidates import (
+    KernelOutput,
     Kind,
-    Lineup,
-    Verdict,
+    SortedCandidates,
     note,
     note_keep,
     note_suppress,
     search_for,
 )
-from nms_core.methods.method import About, Method, Values, cut_at_threshold
-from nms_core.methods.setting import Setting, iou_threshold
-from nms_core.methods.story import Record, Stage, Step, only, unpack
+from nms_core.geometry.overlap import Corners
+from nms_core.geometry.search import box_at, find_overlaps, hide, hold_group
+from nms_core.model import wording
+from nms_core.model.checks import Floats
 
 
 @inner
@@ -35,7 +35,7 @@ def _penalty(box: Corners, other: Corners, beta: float) -> float:
 
 
 @kernel
-def diou(lineup: Lineup, parameters: Floats) -> Verdict:
+def diou(lineup: SortedCandidates, parameters: Floats) -> KernelOutput:
     threshold, beta = parameters[0], parameters[1]
     search = search_for(lineup)
     kept = np.ones(len(lineup.rows), np.bool_)
@@ -58,7 +58,7 @@ def diou(lineup: Lineup, parameters: Floats) -> Verdict:
                     note_suppress(lineup, box, sentinel, measure)
                 else:
                     note(lineup, Kind.SPARE.value, box, sentinel, measure, 1.0, np.nan)
-    return Verdict(kept, lineup.scores, lineup.boxes[:0])
+    return KernelOutput(kept, lineup.scores, lineup.boxes[:0])
 
 
 PSEUDOCODE = (

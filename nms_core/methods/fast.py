@@ -4,27 +4,27 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nms_core import wording
-from nms_core.checks import Floats
 from nms_core.compiled import kernel
-from nms_core.geometry.search import find_overlaps, hide, hold_group
-from nms_core.methods.lineup import (
+from nms_core.engine.method import About, Method, Values, cut_at_threshold, just_the_threshold
+from nms_core.engine.narration import Record, Stage, Step, unpack
+from nms_core.engine.setting import iou_threshold
+from nms_core.engine.sorted_candidates import (
+    KernelOutput,
     Kind,
-    Lineup,
-    Verdict,
+    SortedCandidates,
     note,
     note_keep,
     note_suppress,
     recording,
     search_for,
 )
-from nms_core.methods.method import About, Method, Values, cut_at_threshold, just_the_threshold
-from nms_core.methods.setting import iou_threshold
-from nms_core.methods.story import Record, Stage, Step, unpack
+from nms_core.geometry.search import find_overlaps, hide, hold_group
+from nms_core.model import wording
+from nms_core.model.checks import Floats
 
 
 @kernel
-def fast(lineup: Lineup, thresholds: Floats) -> Verdict:
+def fast(lineup: SortedCandidates, thresholds: Floats) -> KernelOutput:
     search = search_for(lineup)
     peaks, peak_rows = np.zeros(len(lineup.rows)), np.full(len(lineup.rows), -1)
     # Unless it is to be shown, a column's maximum matters only between the thresholds.
@@ -49,7 +49,7 @@ def fast(lineup: Lineup, thresholds: Floats) -> Verdict:
     for level in range(len(thresholds)):
         for column in range(len(peaks)):
             kept[level, column] = peaks[column] <= thresholds[level]
-    return Verdict(kept, lineup.scores, lineup.boxes[:0])
+    return KernelOutput(kept, lineup.scores, lineup.boxes[:0])
 
 
 PSEUDOCODE = (

@@ -4,9 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nms_core import wording
-from nms_core.checks import Floats, Ints
 from nms_core.compiled import inner, kernel
+from nms_core.engine.method import About, Method, Values, cut_at_threshold, just_the_threshold
+from nms_core.engine.narration import Decisions, Record, Stage, Step, only, unpack
+from nms_core.engine.setting import iou_threshold
+from nms_core.engine.sorted_candidates import (
+    KernelOutput,
+    Kind,
+    SortedCandidates,
+    note,
+    note_keep,
+    note_suppress,
+    recording,
+    search_for,
+)
 from nms_core.geometry.keepers import (
     SLOTS_PER_BOX,
     find_keepers,
@@ -16,24 +27,13 @@ from nms_core.geometry.keepers import (
     start_group,
 )
 from nms_core.geometry.search import Search
-from nms_core.methods.lineup import (
-    Kind,
-    Lineup,
-    Verdict,
-    note,
-    note_keep,
-    note_suppress,
-    recording,
-    search_for,
-)
-from nms_core.methods.method import About, Method, Values, cut_at_threshold, just_the_threshold
-from nms_core.methods.setting import iou_threshold
-from nms_core.methods.story import Decisions, Record, Stage, Step, only, unpack
+from nms_core.model import wording
+from nms_core.model.checks import Floats, Ints
 
 
 @inner
 def _note_turn(
-    lineup: Lineup,
+    lineup: SortedCandidates,
     search: Search,
     count: int,
     box: int,
@@ -57,7 +57,7 @@ def _note_turn(
 
 
 @kernel
-def greedy(lineup: Lineup, thresholds: Floats) -> Verdict:
+def greedy(lineup: SortedCandidates, thresholds: Floats) -> KernelOutput:
     """Each box in turn meets the sentinels kept before it, which decides as their rounds would.
 
     A box has one bit per threshold, so that a sweep measures each overlap once.
@@ -94,7 +94,7 @@ def greedy(lineup: Lineup, thresholds: Floats) -> Verdict:
     for bit in range(len(thresholds)):
         for place in range(len(remains)):
             kept[bit, place] = remains[place] >> bit & 1
-    return Verdict(kept, lineup.scores, lineup.boxes[:0])
+    return KernelOutput(kept, lineup.scores, lineup.boxes[:0])
 
 
 PSEUDOCODE = (

@@ -6,22 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from nms_core import wording
-from nms_core.checks import Floats
 from nms_core.compiled import inner, kernel
-from nms_core.geometry.search import find_overlaps, hide, hold_group
-from nms_core.methods.lineup import (
+from nms_core.engine.method import About, Method, Values
+from nms_core.engine.narration import NAMED, Record, Stage, Step, unpack
+from nms_core.engine.setting import SIGMA, decay_kernel
+from nms_core.engine.sorted_candidates import (
+    KernelOutput,
     Kind,
-    Lineup,
-    Verdict,
+    SortedCandidates,
     note,
     note_keep,
     recording,
     search_for,
 )
-from nms_core.methods.method import About, Method, Values
-from nms_core.methods.setting import SIGMA, decay_kernel
-from nms_core.methods.story import NAMED, Record, Stage, Step, unpack
+from nms_core.geometry.search import find_overlaps, hide, hold_group
+from nms_core.model import wording
+from nms_core.model.checks import Floats
 
 
 @inner
@@ -45,7 +45,7 @@ def parameters(values: Values) -> list[float]:
 
 
 @kernel
-def matrix(lineup: Lineup, parameters: Floats) -> Verdict:
+def matrix(lineup: SortedCandidates, parameters: Floats) -> KernelOutput:
     """Goes down the rows, because a row's compensation depends only on the rows above it."""
     gaussian, sigma, least = parameters[0] != 0, parameters[1], parameters[2]
     search = search_for(lineup)
@@ -81,7 +81,7 @@ def matrix(lineup: Lineup, parameters: Floats) -> Verdict:
                     harmed_by[column], harmed_at[column] = row, overlap
                 compensation[column] = max(compensation[column], overlap)
                 harm[column] = offered if offered > harm[column] else harm[column]
-    return Verdict(kept, scores, lineup.boxes[:0])
+    return KernelOutput(kept, scores, lineup.boxes[:0])
 
 
 @kernel

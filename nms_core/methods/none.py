@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nms_core.checks import Floats
 from nms_core.compiled import kernel
-from nms_core.methods.lineup import Lineup, Verdict, note_keep
-from nms_core.methods.method import About, Method
-from nms_core.methods.story import Record, Stage, Step
+from nms_core.engine.method import About, Method
+from nms_core.engine.narration import Record, Stage, Step
+from nms_core.engine.sorted_candidates import KernelOutput, SortedCandidates, note_keep
+from nms_core.model.checks import Floats
 
 
 @kernel
-def keep_all(lineup: Lineup, parameters: Floats) -> Verdict:
+def keep_all(lineup: SortedCandidates, parameters: Floats) -> KernelOutput:
     for place in range(len(lineup.scores)):
         note_keep(lineup, place, lineup.scores[place])
-    return Verdict(np.ones(len(lineup.scores), np.bool_), lineup.scores, lineup.boxes[:0])
+    return KernelOutput(np.ones(len(lineup.scores), np.bool_), lineup.scores, lineup.boxes[:0])
 
 
 PSEUDOCODE = ("sort the boxes by falling score", "keep every one", "return the kept boxes")

@@ -4,9 +4,9 @@ from functools import lru_cache
 from types import MappingProxyType
 from typing import Any
 
-from nms_core.errors import InputError
+from nms_core.engine.method import Method, Settings
 from nms_core.methods import cluster, darknet, diou, fast, greedy, matrix, none, soft, wbf
-from nms_core.methods.method import Method, Settings
+from nms_core.model.errors import InputError
 
 METHODS: dict[str, Method] = {
     module.METHOD.name: module.METHOD

@@ -5,23 +5,23 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nms_core import wording
-from nms_core.checks import Floats
 from nms_core.compiled import inner, kernel
-from nms_core.geometry.search import find_overlaps, hide, hold_group
-from nms_core.methods.lineup import (
+from nms_core.engine.method import About, Method, Values
+from nms_core.engine.narration import NAMED, Decisions, Record, Stage, Step, only, unpack
+from nms_core.engine.priority_queue import enter, lower, new_tournament, take_best, withdraw
+from nms_core.engine.setting import SIGMA, decay_kernel, iou_threshold
+from nms_core.engine.sorted_candidates import (
+    KernelOutput,
     Kind,
-    Lineup,
-    Verdict,
+    SortedCandidates,
     note,
     note_keep,
     note_suppress,
     search_for,
 )
-from nms_core.methods.method import About, Method, Values
-from nms_core.methods.setting import SIGMA, decay_kernel, iou_threshold
-from nms_core.methods.story import NAMED, Decisions, Record, Stage, Step, only, unpack
-from nms_core.methods.tournament import enter, lower, new_tournament, take_best, withdraw
+from nms_core.geometry.search import find_overlaps, hide, hold_group
+from nms_core.model import wording
+from nms_core.model.checks import Floats
 
 KERNELS = ("gaussian", "linear", "hard")
 GAUSSIAN, LINEAR, HARD = range(3)
@@ -49,7 +49,7 @@ def _weight(overlap: float, curve: Curve) -> float:
 
 
 @kernel
-def soft(lineup: Lineup, parameters: Floats) -> Verdict:
+def soft(lineup: SortedCandidates, parameters: Floats) -> KernelOutput:
     curve, least = _curve(parameters), parameters[3]
     search = search_for(lineup)
     scores, kept = lineup.scores.copy(), np.zeros(len(lineup.scores), np.bool_)
@@ -80,7 +80,7 @@ def soft(lineup: Lineup, parameters: Floats) -> Verdict:
                     note(lineup, Kind.DROP.value, box, sentinel, overlap, np.nan, np.nan)
                 withdraw(remaining, box)
                 hide(search, box)
-    return Verdict(kept, scores, lineup.boxes[:0])
+    return KernelOutput(kept, scores, lineup.boxes[:0])
 
 
 @kernel

@@ -4,23 +4,23 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nms_core import wording
-from nms_core.checks import Floats
 from nms_core.compiled import inner, kernel
-from nms_core.geometry.search import box_at, find_overlaps, hide, hold_group, show
-from nms_core.geometry.shapes import corners
-from nms_core.methods.lineup import (
+from nms_core.engine.method import About, Method, cut_at_threshold, just_the_threshold
+from nms_core.engine.narration import Record, Stage, Step, unpack
+from nms_core.engine.setting import iou_threshold
+from nms_core.engine.sorted_candidates import (
+    KernelOutput,
     Kind,
-    Lineup,
-    Verdict,
+    SortedCandidates,
     note,
     note_keep,
     note_move,
     search_for,
 )
-from nms_core.methods.method import About, Method, cut_at_threshold, just_the_threshold
-from nms_core.methods.setting import iou_threshold
-from nms_core.methods.story import Record, Stage, Step, unpack
+from nms_core.geometry.search import box_at, find_overlaps, hide, hold_group, show
+from nms_core.geometry.shapes import corners
+from nms_core.model import wording
+from nms_core.model.checks import Floats
 
 
 @inner
@@ -31,7 +31,7 @@ def _pull(fused: Floats, cluster: int, boxes: Floats, row: int, share: float) ->
 
 
 @kernel
-def wbf(lineup: Lineup, parameters: Floats) -> Verdict:
+def wbf(lineup: SortedCandidates, parameters: Floats) -> KernelOutput:
     """A cluster lives at the place of its first member, and only clusters can be found."""
     search, threshold = search_for(lineup), parameters[0]
     scores, members = lineup.scores.copy(), np.zeros(len(lineup.rows), np.int64)
@@ -63,7 +63,7 @@ def wbf(lineup: Lineup, parameters: Floats) -> Verdict:
             show(search, cluster, (x1, y1, max(x1, x2) + offset, max(y1, y2) + offset))
             note(lineup, Kind.MERGE.value, box, cluster, best, 0.0, np.nan)
             note_move(lineup, cluster, box, scores[cluster], (x1, y1, x2, y2))
-    return Verdict(members > 0, scores, fused)
+    return KernelOutput(members > 0, scores, fused)
 
 
 PSEUDOCODE = (

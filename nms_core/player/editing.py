@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from nms_core.checks import Floats
-from nms_core.errors import InputError
-from nms_core.masks import Masks
 from nms_core.model import Detections
+from nms_core.model.checks import Floats
+from nms_core.model.errors import InputError
+from nms_core.model.masks import Masks
 
 Size = tuple[float, float]  # of the scene
 _UNDO_STEPS = 100

@@ -10,11 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from nms_core import wording
-from nms_core.errors import InputError
 from nms_core.geometry import Pairs
 from nms_core.methods import Settings, configure
-from nms_core.model import Detections
+from nms_core.model import Detections, wording
+from nms_core.model.errors import InputError
 from nms_core.player.matrices import FEW_BOXES, Overlaps, best_overlaps, rivals, unlogged_cells
 from nms_core.player.parts import Part, part, short
 from nms_core.trace import Kind, Stage, Step, Trace, record

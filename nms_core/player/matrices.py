@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from nms_core.checks import Ints
 from nms_core.geometry import Pairs, iou_matrix
+from nms_core.model.checks import Ints
 from nms_core.player.parts import Part, part, short
 from nms_core.trace import Kind, Trace
 from nms_core.trace.trace import Cells

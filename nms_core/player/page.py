@@ -2,8 +2,8 @@
 
 from html import escape
 
-from nms_core.errors import InputError
 from nms_core.model import Detections, Scene
+from nms_core.model.errors import InputError
 from nms_core.player.assets import script
 from nms_core.player.lane import Lane, describe
 from nms_core.player.parts import backdrop_part, masks_part

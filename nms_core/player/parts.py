@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from nms_core.checks import Floats
 from nms_core.model import Detections, Scene
+from nms_core.model.checks import Floats
 
 MOST_MASK_RUNS = 400_000
 

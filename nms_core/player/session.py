@@ -12,10 +12,10 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
-from nms_core.errors import InputError
-from nms_core.lanes import titles
+from nms_core.addresses.lanes import titles
 from nms_core.methods import Settings, configure
 from nms_core.model import Detections, Scene
+from nms_core.model.errors import InputError
 from nms_core.player import editing
 from nms_core.player.lane import Lane, describe
 from nms_core.player.parts import Part, backdrop_part, masks_part

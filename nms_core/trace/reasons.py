@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
+from nms_core.engine.narration import NAMED, Decision
+from nms_core.engine.sorted_candidates import Kind
 from nms_core.methods import Settings
-from nms_core.methods.lineup import Kind
-from nms_core.methods.story import NAMED, Decision
+from nms_core.model.wording import against, listed, number, setting
 from nms_core.trace.replay import FATE_AFTER
-from nms_core.wording import against, listed, number, setting
 
 
 def _change(score: float, about: list[Decision], name: Callable[[int], str], measure: str) -> str:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nms_core.checks import Floats, Ints
-from nms_core.methods.lineup import Kind
-from nms_core.methods.story import Decisions
+from nms_core.engine.narration import Decisions
+from nms_core.engine.sorted_candidates import Kind
+from nms_core.model.checks import Floats, Ints
 
 
 class Fate(IntEnum):

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from nms_core import wording
-from nms_core.checks import Ints
+from nms_core.engine.narration import DECISION, Decisions, Record, Stage, Step
+from nms_core.engine.sorted_candidates import LOG_COLUMNS, Kind
 from nms_core.methods import Settings
-from nms_core.methods.lineup import LOG_COLUMNS, Kind
-from nms_core.methods.story import DECISION, Decisions, Record, Stage, Step
+from nms_core.model import wording
+from nms_core.model.checks import Ints
 
 
 def _decisions(kind: Kind, entries: Ints) -> Decisions:

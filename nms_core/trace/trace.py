@@ -6,24 +6,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nms_core.checks import Floats, Ints
-from nms_core.errors import InputError
-from nms_core.geometry.pairs import Pairs, areas, touching_pairs
-from nms_core.methods import Settings
-from nms_core.methods.lineup import LOG_COLUMNS, NO_LOG, Kind, Lineup
-from nms_core.methods.running import (
+from nms_core.engine.narration import DECISION, Decisions, Record, Step, unpack
+from nms_core.engine.running import (
     entries_per_row,
     entry_labels,
     entry_scores,
     finish,
     make_lineup,
 )
-from nms_core.methods.story import DECISION, Decisions, Record, Step, unpack
+from nms_core.engine.sorted_candidates import LOG_COLUMNS, NO_LOG, Kind, SortedCandidates
+from nms_core.geometry.pairs import Pairs, areas, touching_pairs
+from nms_core.methods import Settings
 from nms_core.model import Detections, Result
+from nms_core.model.checks import Floats, Ints
+from nms_core.model.errors import InputError
+from nms_core.model.wording import box_name
 from nms_core.trace.reasons import reason
 from nms_core.trace.replay import Fate, State, replay
 from nms_core.trace.steps import tell
-from nms_core.wording import box_name
 
 MOST_DECISIONS = 3_000_000
 
@@ -81,7 +81,7 @@ class Trace:
         detections: Detections,
         settings: Settings,
         result: Result,
-        lineup: Lineup,
+        lineup: SortedCandidates,
         log: Floats,
         capped: Ints,
     ) -> None:

@@ -1,6 +1,1 @@
-"""Judging settings against ground truth: matching, metrics, sweeps, advice and blame."""
-
-from nms_core.tuning.matching import MATCHING_IOU, Matches, Outcome, match_image
-from nms_core.tuning.sweeping import Sweep, sweep
-
-__all__ = ["MATCHING_IOU", "Matches", "Outcome", "Sweep", "match_image", "sweep"]
+"""Choosing settings: the search, its statistics, the advice, and code for other libraries."""

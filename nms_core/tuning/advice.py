@@ -6,19 +6,19 @@ from enum import StrEnum
 from functools import cache
 from typing import Any
 
-from nms_core.checks import Flags
 from nms_core.data.evidence import Support
-from nms_core.errors import InputError
+from nms_core.evaluation.evaluator import Evaluator, Marked
+from nms_core.evaluation.metrics import Metrics, metrics_of
+from nms_core.evaluation.pool import Progress, quietly, share_of
 from nms_core.methods import Settings, configure
 from nms_core.model import Detections
-from nms_core.tuning.families import Family, families, score_thresholds
+from nms_core.model.checks import Flags
+from nms_core.model.errors import InputError
 from nms_core.tuning.goals import Goal
-from nms_core.tuning.metrics import Metrics, metrics_of
+from nms_core.tuning.parameter_grids import ParameterGrid, families, score_thresholds
 from nms_core.tuning.per_class import PerClass, per_class
-from nms_core.tuning.pool import Progress, quietly, share_of
 from nms_core.tuning.resampling import FEWEST_IMAGES, FOLDS, Gain, folds_of, gain_between
 from nms_core.tuning.search import Grid, as_good, plateau_of, search
-from nms_core.tuning.trial import Marked, Trial
 
 USUAL_SCORE_THRESHOLD = 0.25
 
@@ -37,10 +37,10 @@ class Verdict(StrEnum):
 class Study:
     """The search and its choice, which do not depend on the thresholds in use today."""
 
-    trial: Trial
+    evaluator: Evaluator
     goal: Goal
     support: Support
-    families: list[Family]  # all that the input supports, at every value and threshold
+    families: list[ParameterGrid]  # all that the input supports, at every value and threshold
     grids: list[Grid]  # as searched, the nearest to today's method first
     rivals: list[Grid]  # those as good as the best; the first is recommended
     metrics: Metrics  # of the recommendation, on all images
@@ -67,7 +67,7 @@ class Study:
     def tried(self) -> int:
         return sum(grid.plateau.size for grid in self.grids)
 
-    def family_of(self, grid: Grid) -> Family:
+    def family_of(self, grid: Grid) -> ParameterGrid:
         """The whole of the family that a grid searched."""
         return next(family for family in self.families if family.base is grid.family.base)
 
@@ -139,7 +139,7 @@ def _held_out(grids: list[Grid], judge: Callable[[Settings], Marked], images: in
 
 
 def study(
-    trial: Trial,
+    evaluator: Evaluator,
     goal: Goal,
     today: Settings,
     support: Support,
@@ -148,15 +148,15 @@ def study(
     progress: Progress = quietly,
 ) -> Study:
     """Search `methods` (by default, all) for the settings that serve the goal best."""
-    if not trial.counted.any():
+    if not evaluator.counted.any():
         raise InputError("The ground truth has no objects, so there is nothing to tune against.")
-    if not len(trial.candidates.items):
+    if not len(evaluator.candidates.items):
         raise InputError("The labelled images have no candidates, so there is nothing to tune.")
-    judge, images = cache(trial.judge), len(trial)
-    possible = families(trial, today, support, methods, both_class_modes)
-    grids = search(trial, goal, possible, share_of(progress, 0, 0.85))
+    judge, images = cache(evaluator.judge), len(evaluator)
+    possible = families(evaluator, today, support, methods, both_class_modes)
+    grids = search(evaluator, goal, possible, share_of(progress, 0, 0.85))
     rivals = [grid for grid, _ in as_good(grids)]
-    metrics, held_out, by_class = metrics_of(trial, judge(rivals[0].settings)), None, None
+    metrics, held_out, by_class = metrics_of(evaluator, judge(rivals[0].settings)), None, None
     if images >= FEWEST_IMAGES:
         progress(0.85, "Testing on held-out images")
         held_out = _held_out(grids, judge, images)
@@ -167,12 +167,14 @@ def study(
             if grid.family.base["class_aware"] and grid.family.base.method.threshold_trims
         ]
         if separable and goal.met(metrics):
-            by_class = per_class(trial, as_good(separable)[0][0], held_out)
+            by_class = per_class(evaluator, as_good(separable)[0][0], held_out)
     progress(1, "Done")
-    return Study(trial, goal, support, possible, grids, rivals, metrics, held_out, by_class)
+    return Study(evaluator, goal, support, possible, grids, rivals, metrics, held_out, by_class)
 
 
 def advise(found: Study, today: Settings) -> Advice:
-    trial, marked, held_out = found.trial, found.trial.judge(today), found.held_out
-    gain = None if held_out is None else gain_between(trial, found.goal, marked, held_out)
-    return Advice(**vars(found), today=today, today_metrics=metrics_of(trial, marked), gain=gain)
+    evaluator, marked, held_out = found.evaluator, found.evaluator.judge(today), found.held_out
+    gain = None if held_out is None else gain_between(evaluator, found.goal, marked, held_out)
+    return Advice(
+        **vars(found), today=today, today_metrics=metrics_of(evaluator, marked), gain=gain
+    )

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nms_core.checks import Flags, Floats
-from nms_core.errors import InputError
+from nms_core.evaluation.metrics import RANKED, TITLES, Metrics
 from nms_core.methods import Setting
-from nms_core.tuning.metrics import RANKED, TITLES, Metrics
+from nms_core.model.checks import Flags, Floats
+from nms_core.model.errors import InputError
 
 FLOOR = Setting("floor", "Floor", "The least that is acceptable.", float, bounds=(0, 1))
 _MARGIN = 2.0  # binomial standard errors, which understate how boxes in one image go together

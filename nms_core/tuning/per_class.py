@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from nms_core.evaluation.evaluator import Evaluator, Marked
+from nms_core.evaluation.linking import joined_masks
+from nms_core.evaluation.metrics import Metrics, Scorer
+from nms_core.evaluation.sweeping import changed, least_scores
 from nms_core.methods import Settings, run_dataset
 from nms_core.model import Dataset, Detections
-from nms_core.tuning.families import Cell
 from nms_core.tuning.goals import Goal
-from nms_core.tuning.linking import joined_masks
-from nms_core.tuning.metrics import Metrics, Scorer
+from nms_core.tuning.parameter_grids import Cell
 from nms_core.tuning.resampling import (
     FOLDS,
     RESAMPLED,
@@ -22,8 +24,6 @@ from nms_core.tuning.resampling import (
     search_weights,
 )
 from nms_core.tuning.search import Grid, middle_of, plateau_of
-from nms_core.tuning.sweeping import changed, least_scores
-from nms_core.tuning.trial import Marked, Trial
 
 Overrides = Mapping[int, Mapping[str, Any]]  # by label: the settings that differ
 
@@ -58,13 +58,13 @@ def _own_cells(goal: Goal, total: Metrics, by_class: Metrics, common: Cell) -> d
     return cells
 
 
-def per_class(trial: Trial, grid: Grid, rival: Marked) -> PerClass | None:
+def per_class(evaluator: Evaluator, grid: Grid, rival: Marked) -> PerClass | None:
     """Choose by class within `grid`, and hold that against `rival`, a held-out result.
 
     None where classes cannot be set apart, or none wants to be.
     """
     family, goal, base = grid.family, grid.goal, grid.family.base
-    labels, counts = np.unique(trial.truth.items.labels[trial.counted], return_counts=True)
+    labels, counts = np.unique(evaluator.truth.items.labels[evaluator.counted], return_counts=True)
     commonest = np.argsort(-counts, kind="stable")[:_MOST_CLASSES]
     classes = np.sort(labels[commonest][counts[commonest] >= FEWEST_OBJECTS])
     coupled = not base["class_aware"] or base["top_k"] or base["max_detections"]
@@ -74,9 +74,9 @@ def per_class(trial: Trial, grid: Grid, rival: Marked) -> PerClass | None:
     if len(labels) < 2 or not len(classes):
         return None
     leasts = least_scores(base, family.thresholds)
-    runs = trial.above(leasts[0]).run(family.settings((0, 0)), family.vary)
-    weights = search_weights(len(trial))[:, : RESAMPLED.start]
-    by_class = Scorer(trial, weights, goal.ranked, classes).runs(runs, leasts)
+    runs = evaluator.above(leasts[0]).run(family.settings((0, 0)), family.vary)
+    weights = search_weights(len(evaluator))[:, : RESAMPLED.start]
+    by_class = Scorer(evaluator, weights, goal.ranked, classes).runs(runs, leasts)
 
     def choose(sample: int) -> tuple[Cell, dict[int, Cell]]:
         common = grid.middle(sample)[0]
@@ -87,7 +87,10 @@ def per_class(trial: Trial, grid: Grid, rival: Marked) -> PerClass | None:
     if not cells:
         return None
     places = runs[0]
-    folds, wanted = folds_of(len(trial))[places.images], np.empty((2, len(places.images)), np.int16)
+    folds, wanted = (
+        folds_of(len(evaluator))[places.images],
+        np.empty((2, len(places.images)), np.int16),
+    )
     for fold in range(FOLDS):
         usual, own = choose(1 + fold)
         inside = np.flatnonzero(folds == fold)
@@ -105,7 +108,7 @@ def per_class(trial: Trial, grid: Grid, rival: Marked) -> PerClass | None:
         label: dict(family.settings(cell).keywords.items() - settings.keywords.items())
         for label, cell in cells.items()
     }
-    return PerClass(settings, overrides, gain_between(trial, goal, rival, Marked.joined(parts)))
+    return PerClass(settings, overrides, gain_between(evaluator, goal, rival, Marked.joined(parts)))
 
 
 def run_per_class(

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nms_core.checks import Floats, Ints
+from nms_core.evaluation.evaluator import Evaluator, Marked
+from nms_core.evaluation.metrics import Metrics, Scorer, metrics_of
+from nms_core.evaluation.pool import in_parallel
+from nms_core.model.checks import Floats, Ints
 from nms_core.tuning.goals import Goal
-from nms_core.tuning.metrics import Metrics, Scorer, metrics_of
-from nms_core.tuning.pool import in_parallel
-from nms_core.tuning.trial import Marked, Trial
 
 FOLDS = 5
 FEWEST_IMAGES = 8  # resampling fewer gives intervals that are far too narrow
@@ -48,18 +48,18 @@ class Gain:
         return self.low > 0
 
 
-def gain_between(trial: Trial, goal: Goal, before: Marked, after: Marked) -> Gain:
+def gain_between(evaluator: Evaluator, goal: Goal, before: Marked, after: Marked) -> Gain:
     """Both are judged on the same resamplings, so that an image's difficulty cancels out."""
 
     def differences(seed: int) -> Floats:
-        scorer = Scorer(trial, _drawn(len(trial), _DRAWS_AT_ONCE, seed), goal.ranked)
+        scorer = Scorer(evaluator, _drawn(len(evaluator), _DRAWS_AT_ONCE, seed), goal.ranked)
         return (goal.merit(scorer.one(after)) - goal.merit(scorer.one(before)))[0]
 
     seeds = range(2, 2 + (_ROUNDS // 2 if goal.ranked else _ROUNDS))
     drawn = np.concatenate(list(in_parallel(differences, seeds)))
-    old, new = metrics_of(trial, before), metrics_of(trial, after)
+    old, new = metrics_of(evaluator, before), metrics_of(evaluator, after)
     estimate = float(goal.merit(new) - goal.merit(old))
     # Percentiles alone are too narrow for few images: widen them as Student's t would.
-    widening = 1 + 1.8 / (len(trial) - 2)
+    widening = 1 + 1.8 / (len(evaluator) - 2)
     low, high = estimate + (np.percentile(drawn, [2.5, 97.5]) - estimate) * widening
     return Gain(estimate, min(float(low), estimate), max(float(high), estimate), old, new)

@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from nms_core.checks import Flags, Floats
+from nms_core.evaluation.evaluator import Evaluator
+from nms_core.evaluation.metrics import Metrics, Scorer
+from nms_core.evaluation.pool import Progress, share_of
+from nms_core.evaluation.sweeping import measure
 from nms_core.methods import Settings
-from nms_core.tuning.families import Cell, Family, rounder
+from nms_core.model.checks import Flags, Floats
 from nms_core.tuning.goals import Goal
-from nms_core.tuning.metrics import Metrics, Scorer
-from nms_core.tuning.pool import Progress, share_of
+from nms_core.tuning.parameter_grids import Cell, ParameterGrid, rounder
 from nms_core.tuning.resampling import FEWEST_IMAGES, RESAMPLED, WHOLE, search_weights
-from nms_core.tuning.sweeping import measure
-from nms_core.tuning.trial import Trial
 
 _CONVINCING = 3.0  # standard errors by which a method must win, as many are tried
 _QUICK_ROWS = 400  # per image; with more, other methods are tried at fewer values
@@ -41,7 +41,7 @@ def middle_of(values: Floats, tolerance: float) -> Cell:
 class Grid:
     """A family's metrics, as values × thresholds × the samples of `search_weights`."""
 
-    family: Family
+    family: ParameterGrid
     metrics: Metrics
     goal: Goal
     images: int
@@ -103,14 +103,14 @@ def as_good(grids: Sequence[Grid], sample: int = WHOLE) -> list[tuple[Grid, Cell
     return close
 
 
-def _for_goal(family: Family, goal: Goal) -> Family:
+def _for_goal(family: ParameterGrid, goal: Goal) -> ParameterGrid:
     """A threshold that only trims can only lower AP; any other must at least be low."""
     if not goal.ranked:
         return family
     return family.over(family.thresholds[: 1 if family.base.method.threshold_trims else 4])
 
 
-def _as_rival(family: Family, least: float, deep: bool) -> Family:
+def _as_rival(family: ParameterGrid, least: float, deep: bool) -> ParameterGrid:
     """Other methods are tried where the first found its answers; slow ones more coarsely."""
     method = family.base.method
     thresholds = [value for value in family.thresholds if value >= least] or family.thresholds[-1:]
@@ -121,21 +121,23 @@ def _as_rival(family: Family, least: float, deep: bool) -> Family:
     return replace(family, values=values, thresholds=tuple(thresholds))
 
 
-def search(trial: Trial, goal: Goal, families: Sequence[Family], progress: Progress) -> list[Grid]:
-    scorer = Scorer(trial, search_weights(len(trial)), goal.ranked)
+def search(
+    evaluator: Evaluator, goal: Goal, families: Sequence[ParameterGrid], progress: Progress
+) -> list[Grid]:
+    scorer = Scorer(evaluator, search_weights(len(evaluator)), goal.ranked)
 
-    def swept(family: Family, start: float, end: float) -> Grid:
+    def swept(family: ParameterGrid, start: float, end: float) -> Grid:
         watch = share_of(progress, start, end)
         metrics = measure(scorer, family.base, family.vary, family.thresholds, watch)
-        return Grid(family, metrics, goal, len(trial))
+        return Grid(family, metrics, goal, len(evaluator))
 
     home, *others = (_for_goal(family, goal) for family in families)
     first_share = 3 / (len(others) + 3)
     grids = [swept(home, 0, first_share)]
     lowest = int(np.flatnonzero(grids[0].plateau.any(axis=0))[0])
     least = home.thresholds[lowest // 2]
-    entering = int(np.count_nonzero(trial.candidates.items.scores >= least))
-    deep = entering > max(_QUICK_ROWS * len(trial), 20_000)
+    entering = int(np.count_nonzero(evaluator.candidates.items.scores >= least))
+    deep = entering > max(_QUICK_ROWS * len(evaluator), 20_000)
     # Ignoring classes multiplies the pairs, so among many candidates only today's method tries it.
     rivals = [
         _as_rival(family, least, deep)

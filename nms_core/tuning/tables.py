@@ -8,24 +8,26 @@ from typing import Any
 import numpy as np
 
 from nms_core.data import Workspace
+from nms_core.evaluation.evaluator import Evaluator
+from nms_core.evaluation.metrics import Metrics, Scorer
+from nms_core.evaluation.pool import Progress, quietly
+from nms_core.evaluation.sweeping import measure
 from nms_core.model import Dataset, Detections
 from nms_core.tuning import wording
 from nms_core.tuning.advice import Advice
-from nms_core.tuning.families import Family
-from nms_core.tuning.metrics import Metrics, Scorer
-from nms_core.tuning.pool import Progress, quietly
+from nms_core.tuning.parameter_grids import ParameterGrid
 from nms_core.tuning.resampling import Gain
-from nms_core.tuning.sweeping import measure
-from nms_core.tuning.trial import Trial
 
 
-def full_sweep(trial: Trial, family: Family, progress: Progress = quietly) -> Metrics:
+def full_sweep(
+    evaluator: Evaluator, family: ParameterGrid, progress: Progress = quietly
+) -> Metrics:
     """Every metric of a family, as values × thresholds."""
-    metrics = measure(Scorer(trial), family.base, family.vary, family.thresholds, progress)
+    metrics = measure(Scorer(evaluator), family.base, family.vary, family.thresholds, progress)
     return metrics.at(..., 0)
 
 
-def sweep_csv(family: Family, metrics: Metrics) -> bytes:
+def sweep_csv(family: ParameterGrid, metrics: Metrics) -> bytes:
     """A row for each setting: the method, its keywords for `suppress`, and the metrics."""
     rows = [
         {"method": family.base.method.name, **family.settings((row, column)).keywords}
@@ -48,16 +50,16 @@ def _gain(gain: Gain | None) -> dict[str, Any] | None:
 
 def as_document(advice: Advice) -> dict[str, Any]:
     """What `nms-explorer tune --json` prints."""
-    goal, offer, trial = advice.goal, advice.per_class, advice.trial
-    name = trial.truth.items.class_name
+    goal, offer, evaluator = advice.goal, advice.per_class, advice.evaluator
+    name = evaluator.truth.items.class_name
     return {
         "method": advice.settings.method.name,
         "settings": advice.settings.keywords,
         "metrics": advice.metrics.as_dict(),
         "goal": {"name": goal.name, "floor": goal.floor if goal.held else None},
-        "matching_iou": trial.matching_iou,
-        "matched_on": "masks" if trial.on_masks else "boxes",
-        "images": len(trial),
+        "matching_iou": evaluator.matching_iou,
+        "matched_on": "masks" if evaluator.on_masks else "boxes",
+        "images": len(evaluator),
         "today": {
             "method": advice.today.method.name,
             "settings": advice.today.keywords,

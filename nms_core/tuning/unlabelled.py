@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nms_core.checks import Floats, Ints
+from nms_core.engine.running import make_lineup
+from nms_core.evaluation.evaluator import Vary, batches_of, some_images
+from nms_core.evaluation.pool import in_parallel
+from nms_core.evaluation.sweeping import changed, least_scores
 from nms_core.geometry import touching_pairs
 from nms_core.methods import Settings, run_many
-from nms_core.methods.running import make_lineup
 from nms_core.model import Dataset, Detections
-from nms_core.tuning.pool import in_parallel
-from nms_core.tuning.sweeping import changed, least_scores
-from nms_core.tuning.trial import Vary, batches_of, some_images
+from nms_core.model.checks import Floats, Ints
 
 OVERLAP_EDGES = np.linspace(0, 1, 51)
 HISTOGRAM_BOXES = 300  # of each image, the best: pairs grow with the square

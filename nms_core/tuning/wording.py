@@ -4,18 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from nms_core.evaluation.error_analysis import Blame
+from nms_core.evaluation.evaluator import Evaluator
+from nms_core.evaluation.metrics import TITLES
 from nms_core.methods import Settings
+from nms_core.model.wording import counted, listed
+from nms_core.model.wording import setting as spelled
 from nms_core.tuning.advice import Advice, Study, Verdict
-from nms_core.tuning.blame import Blame
-from nms_core.tuning.families import variant_title
 from nms_core.tuning.goals import Goal
-from nms_core.tuning.metrics import TITLES
+from nms_core.tuning.parameter_grids import variant_title
 from nms_core.tuning.per_class import PerClass
 from nms_core.tuning.resampling import FEWEST_IMAGES, Gain
 from nms_core.tuning.search import Grid
-from nms_core.tuning.trial import Trial
-from nms_core.wording import counted, listed
-from nms_core.wording import setting as spelled
 
 _HEADLINES = {
     Verdict.REAL: "The gain is real",
@@ -82,8 +82,8 @@ def gain_sentence(advice: Advice) -> str:
         return f"The nearest has a {held} of {nearest}. Lower the floor, or improve the detector."
     if gain is None:
         return (
-            f"With {counted(len(advice.trial), 'image')}, none can be held out to test the choice,"
-            f" so the figures flatter it. Label at least {FEWEST_IMAGES}."
+            f"With {counted(len(advice.evaluator), 'image')}, none can be held out to test"
+            f" the choice, so the figures flatter it. Label at least {FEWEST_IMAGES}."
         )
     if advice.unchanged:
         return "Today's settings are already the middle of the best plateau."
@@ -109,10 +109,15 @@ def cost_sentence(advice: Advice) -> str:
     return ", ".join(parts).capitalize()
 
 
-def judging_sentence(trial: Trial) -> str:
-    images, objects = counted(len(trial), "image"), counted(int(trial.counted.sum()), "object")
-    shape = "mask" if trial.on_masks else "box"
-    return f"On {images} with {objects}. A {shape} hits from matching IoU {trial.matching_iou:g}."
+def judging_sentence(evaluator: Evaluator) -> str:
+    images, objects = (
+        counted(len(evaluator), "image"),
+        counted(int(evaluator.counted.sum()), "object"),
+    )
+    shape = "mask" if evaluator.on_masks else "box"
+    return (
+        f"On {images} with {objects}. A {shape} hits from matching IoU {evaluator.matching_iou:g}."
+    )
 
 
 def search_sentence(found: Study) -> str:
@@ -123,9 +128,9 @@ def search_sentence(found: Study) -> str:
     return f"{choice}, among {found.tried:,} settings of {methods}."
 
 
-def ceiling_sentence(trial: Trial, result: Blame) -> str:
+def ceiling_sentence(evaluator: Evaluator, result: Blame) -> str:
     now, perfect, most = (
-        figure("recall", flags.sum() / trial.counted.sum())
+        figure("recall", flags.sum() / evaluator.counted.sum())
         for flags in (result.found, result.reachable, result.proposed)
     )
     return (
@@ -171,7 +176,7 @@ def per_class_sentence(advice: Advice, tried: PerClass) -> str:
 
 def override_texts(advice: Advice, offer: PerClass) -> dict[str, str]:
     """By class name, what differs."""
-    known, name = offer.settings.method.settings, advice.trial.truth.items.class_name
+    known, name = offer.settings.method.settings, advice.evaluator.truth.items.class_name
     return {
         name(label): listed(
             [f"{lower_first(known[k].label)} {spelled(own[k])}" for k in sorted(own)]
@@ -191,7 +196,7 @@ def notes(advice: Advice) -> list[str]:
     """What else a reader should know before acting."""
     found = list(advice.support.notes)
     if over_cap := max(advice.metrics.over_cap, advice.today_metrics.over_cap):
-        found.append(cap_note(float(over_cap), advice.trial.ap_cap))
+        found.append(cap_note(float(over_cap), advice.evaluator.ap_cap))
     sides = {"Today's": advice.today_metrics, "The recommended": advice.metrics}
     found += [
         f"{name} settings only just reach the floor, so other images may well fall short of it."

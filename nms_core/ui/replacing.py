@@ -5,12 +5,12 @@ from functools import partial
 
 import streamlit as st
 
-from nms_core import links
+from nms_core.addresses import links
 from nms_core.formats.scene import to_bytes
 from nms_core.model import Scene
+from nms_core.model.wording import boxes
 from nms_core.ui import state
 from nms_core.ui.text import plain
-from nms_core.wording import boxes
 
 
 def _holds_work() -> bool:

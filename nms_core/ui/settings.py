@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from nms_core.errors import InputError
 from nms_core.methods import METHODS, Setting, Settings, configure
+from nms_core.model.errors import InputError
 
 _LARGEST_WHOLE = 2**53 - 1  # that a number box can hold
 

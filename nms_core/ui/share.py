@@ -9,15 +9,15 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from nms_core import links
+from nms_core.addresses import links
 from nms_core.figures.export import MAX_FRAMES, MEDIA_TYPES, render
 from nms_core.formats.scene import to_bytes
 from nms_core.methods import configure
 from nms_core.model import Scene
 from nms_core.trace import record
 from nms_core.ui import shell, state
+from nms_core.ui.autosave import keep_scene
 from nms_core.ui.components import component
-from nms_core.ui.keeping import keep_scene
 
 __all__ = ["keep_scene", "share_control", "show_links"]
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from nms_core.errors import InputError
+from nms_core.model.errors import InputError
 from nms_core.paths import PAGES
-from nms_core.ui import keeping, warmup
+from nms_core.ui import autosave, warmup
 from nms_core.ui.text import plain
 
 _PAGES = {
@@ -57,11 +57,11 @@ def run() -> None:
         st.html(_NO_HEADER)
     name = current.url_path or "explore"
     with st.container(key="steady-notices"), warmup.waiting(warmup.FIRST), input_errors():
-        keeping.resume(follow_link=name in ("explore", "compare"))
+        autosave.resume(follow_link=name in ("explore", "compare"))
     with warmup.waiting(), input_errors():
         current.run()
     if name != "explore":  # which keeps the scene itself, after each edit
-        keeping.keep_scene()
+        autosave.keep_scene()
 
 
 def enter() -> None:

@@ -3,7 +3,8 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
-from nms_core import Detections, GroundTruth, Scene, links
+from nms_core import Detections, GroundTruth, Scene
+from nms_core.addresses import links
 from tests.browser.test_learn import button, counts
 
 BOXES = [[0, 0, 100, 100], [25, 0, 125, 100], [50, 0, 150, 100]]

@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import nms_core as nms
-from nms_core import links
+from nms_core.addresses import links
 from nms_core.methods import METHODS
 from nms_core.model import Detections, Scene
 from tests.browser.player import Player, choose_method, start_from, step_through

@@ -4,11 +4,12 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from nms_core import METHODS, Detections, Scene, links
+from nms_core import METHODS, Detections, Scene
+from nms_core.addresses import links
 from nms_core.lessons import load_course
 from nms_core.lessons.fresh import exercise
+from nms_core.model.wording import box_name, listed
 from nms_core.ui.learn.place import every_place
-from nms_core.wording import box_name, listed
 
 COURSE = load_course()
 DRAWN = Scene(Detections([[10, 10, 90, 90]], [0.77]), 200, 100, title="My own")

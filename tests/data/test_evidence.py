@@ -6,9 +6,9 @@ import pytest
 from nms_core import simulate
 from nms_core.data import Support, Workspace, support
 from nms_core.formats import read
-from nms_core.masks import Masks
 from nms_core.methods import configure, run_dataset
 from nms_core.model import Dataset, Detections, ImageInfo
+from nms_core.model.masks import Masks
 from tests.data.helpers import dataset, raw_candidates
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from nms_core import InputError
-from nms_core.formats import NamedFile, limits, load
-from nms_core.formats.photos import photo_size
+from nms_core.formats import NamedFile, load
+from nms_core.formats.common import limits
+from nms_core.formats.common.photos import photo_size
 from tests.formats.examples import RESULTS, YOLO, named, npy, npz, opened, photo, zipped
 
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 from nms_core import Detections, GroundTruth, InputError
 from nms_core.formats import NamedFile, find_photos, load, read
-from nms_core.formats.photos import upright
+from nms_core.formats.common.photos import upright
 from nms_core.model import ImageInfo
 from tests.formats import examples
 from tests.formats.examples import BOXES, YOLO, class_names, named, opened, photo, zipped

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from nms_core.errors import InputError
 from nms_core.model import Detections
+from nms_core.model.errors import InputError
 from nms_core.player import editing
 from nms_core.ui.explore.table import with_changes
 

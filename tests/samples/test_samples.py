@@ -8,8 +8,8 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from nms_core import samples
-from nms_core.errors import InputError
 from nms_core.methods import METHODS, configure, run
+from nms_core.model.errors import InputError
 from nms_core.paths import SAMPLE_DATA
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from pycocotools import mask as coco
 
-from nms_core.errors import InputError
+from nms_core.model.errors import InputError
 from nms_core.simulate import MAX_BOXES, PARAMETERS, crowd
 
 

@@ -5,26 +5,26 @@ import pytest
 
 import nms_core as nms
 from nms_core.data import Support, Workspace, support
+from nms_core.evaluation.evaluator import Evaluator
+from nms_core.evaluation.metrics import Scorer, metrics_of
 from nms_core.methods import configure, run_dataset
 from nms_core.model import Dataset, Detections, GroundTruth
 from nms_core.tuning import wording
 from nms_core.tuning.advice import Verdict, advise, study, usual_settings
-from nms_core.tuning.families import score_thresholds
+from nms_core.tuning.export import hand_over
 from nms_core.tuning.frameworks import TARGETS
 from nms_core.tuning.goals import GOALS, goal_named
-from nms_core.tuning.handover import hand_over
-from nms_core.tuning.metrics import Scorer, metrics_of
+from nms_core.tuning.parameter_grids import score_thresholds
 from nms_core.tuning.per_class import run_per_class
 from nms_core.tuning.resampling import FEWEST_IMAGES, folds_of
 from nms_core.tuning.search import middle_of
-from nms_core.tuning.trial import Trial
 from tests.tuning.helpers import dataset, one_image, random_set, reference, suppressed
 
 F1, TODAY = GOALS["f1"], configure(score_threshold=0.25)
 
 
 def advice_for(sides, goal=F1, today=TODAY, methods=("greedy",), limits=None):
-    return advise(study(Trial(*sides), goal, today, limits or Support(), methods), today)
+    return advise(study(Evaluator(*sides), goal, today, limits or Support(), methods), today)
 
 
 def picked(data, images):
@@ -52,8 +52,8 @@ def test_a_weighted_image_counts_as_so_many_copies():
     ties_broken = candidates.items.scores - np.arange(len(candidates.items)) * 1e-9
     candidates = replace(candidates, items=replace(candidates.items, scores=ties_broken))
     weights = np.array([[2, 0, 1, 3, 0, 1, 1, 0, 2, 1], [0, 1, 1, 1, 0, 0, 1, 1, 1, 0]], float).T
-    trial = Trial(candidates, truth)
-    metrics = Scorer(trial, weights).one(trial.judge(TODAY))
+    evaluator = Evaluator(candidates, truth)
+    metrics = Scorer(evaluator, weights).one(evaluator.judge(TODAY))
     for sample, column in enumerate(weights.T.astype(int)):
         copies = np.repeat(np.arange(10), column)
         results = suppressed(picked(candidates, copies), "greedy", TODAY.keywords)
@@ -231,7 +231,7 @@ def test_equal_scores_leave_a_threshold_that_keeps_them():
 
 def test_a_library_without_the_method_gets_the_best_that_it_has():
     advice = advice_for(random_set(8, images=30), methods=None)
-    items, target = advice.trial.candidates.items, TARGETS["onnxruntime"]
+    items, target = advice.evaluator.candidates.items, TARGETS["onnxruntime"]
     assert not hand_over(target, items, configure()).remark
     snippet, remark = hand_over(target, items, configure("matrix", score_threshold=None))
     assert snippet is None
@@ -241,4 +241,4 @@ def test_a_library_without_the_method_gets_the_best_that_it_has():
     assert "has no Matrix NMS" in remark
     assert wording.describe(best.settings) in remark
     assert str(best.settings["score_threshold"]) in snippet.code
-    assert metrics_of(advice.trial, advice.trial.judge(best.settings)).f1 == best.best.f1
+    assert metrics_of(advice.evaluator, advice.evaluator.judge(best.settings)).f1 == best.best.f1

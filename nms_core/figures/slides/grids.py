@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 
-from nms_core.checks import Flags, Floats, Ints
 from nms_core.figures.slides.lettering import shortened, text_width
-from nms_core.figures.slides.moment import FOCUS, MOST_SHOWN, Moment, fate_style
 from nms_core.figures.slides.sheet import CENTRE, RIGHT, Area, Sheet
+from nms_core.figures.slides.step_view import FOCUS, MOST_SHOWN, StepView, fate_style
+from nms_core.model.checks import Flags, Floats, Ints
 from nms_core.trace import Fate
 
 _LARGEST_CELL, _GAP = 84, 5
@@ -77,7 +77,7 @@ def _draw_column_names(
             sheet.label(x, area.top - 3, name, size, ink, bold=True, upright=False)
 
 
-def _draw_frame(sheet: Sheet, moment: Moment, room: Area) -> tuple[Area, float]:
+def _draw_frame(sheet: Sheet, moment: StepView, room: Area) -> tuple[Area, float]:
     """Name the rows and columns, and give the matrix's area and the size of a cell."""
     lines, strips = moment.lines.tolist(), bool(moment.method.peak_name)
     left, top = room.left + 29, room.top + 28
@@ -100,7 +100,7 @@ def _draw_frame(sheet: Sheet, moment: Moment, room: Area) -> tuple[Area, float]:
     return area, cell
 
 
-def _draw_marks(sheet: Sheet, moment: Moment, cells: Floats, filled: Flags) -> None:
+def _draw_marks(sheet: Sheet, moment: StepView, cells: Floats, filled: Flags) -> None:
     """Outline the subject's row or column, and the cells behind this step's decisions."""
     _, places = moment.places(moment.causes["by"], moment.causes["box"])
     sheet.boxes(cells[places][filled[places]], edge=sheet.colours.text, width=1.4)
@@ -119,7 +119,7 @@ def _draw_strip(
     sheet.label(area.left, strip.bottom + 10, f"↑ {name}", 11.5, sheet.colours.muted)
 
 
-def draw_overlaps(sheet: Sheet, moment: Moment, room: Area) -> None:
+def draw_overlaps(sheet: Sheet, moment: StepView, room: Area) -> None:
     area, cell = _draw_frame(sheet, moment, room)
     values, peaks = moment.overlaps(), moment.state.peaks[moment.lines]
     # The diagonal and pairs of different classes decide nothing, so they are not shaded.
@@ -136,7 +136,7 @@ def draw_overlaps(sheet: Sheet, moment: Moment, room: Area) -> None:
         _draw_strip(sheet, area, cell, peaks, "overlap", name)
 
 
-def draw_weights(sheet: Sheet, moment: Moment, room: Area) -> None:
+def draw_weights(sheet: Sheet, moment: StepView, room: Area) -> None:
     area, cell = _draw_frame(sheet, moment, room)
     values = moment.weights()
     cells = _draw_cells(sheet, area, values, 1 - values, "decay", np.ones(values.shape, bool))
@@ -151,7 +151,7 @@ def draw_weights(sheet: Sheet, moment: Moment, room: Area) -> None:
         _draw_strip(sheet, area, cell, minima, "decay", "column minimum, the factor on the score")
 
 
-def _table_rows(moment: Moment) -> Ints:
+def _table_rows(moment: StepView) -> Ints:
     """Input rows in their current order: all of them, or those in focus."""
     trace, order = moment.trace, moment.order
     if len(trace.detections) > MOST_SHOWN:
@@ -162,7 +162,7 @@ def _table_rows(moment: Moment) -> Ints:
     return np.array(rows if len(rows) <= MOST_SHOWN else rows[:FOCUS], np.int64)
 
 
-def draw_class_table(sheet: Sheet, moment: Moment, room: Area) -> str:
+def draw_class_table(sheet: Sheet, moment: StepView, room: Area) -> str:
     """Each box's probability in each class, and its objectness. Says what it leaves out."""
     trace, colours, rows = moment.trace, sheet.colours, _table_rows(moment)
     present = trace.labels[moment.shown].tolist()

@@ -8,7 +8,7 @@ from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 
-from nms_core.checks import Floats
+from nms_core.model.checks import Floats
 
 CAPITAL_HEIGHT, SPACE = 0.73, 0.38  # at size 1
 # For class names in scripts that DejaVu Sans, which comes with Matplotlib, lacks.

@@ -6,15 +6,15 @@ from functools import cached_property
 import numpy as np
 from PIL import Image, ImageColor, ImageStat
 
-from nms_core.checks import Flags, Floats, Ints
 from nms_core.figures.palette import LIGHT, ON_PHOTO, Palette
 from nms_core.figures.slides.lettering import shortened, text_width
-from nms_core.figures.slides.moment import MOST_SHOWN, Moment, fate_style
 from nms_core.figures.slides.sheet import CENTRE, Area, Sheet
-from nms_core.masks import Masks
+from nms_core.figures.slides.step_view import MOST_SHOWN, StepView, fate_style
 from nms_core.model import Scene
+from nms_core.model.checks import Flags, Floats, Ints
+from nms_core.model.masks import Masks
+from nms_core.model.wording import number
 from nms_core.trace import Fate, Trace
-from nms_core.wording import number
 
 _SMALL, _ENLARGED, _MOST_ZOOM = 70, 130, 8  # a subject under the first size is shown at the second
 _CHIP_SIZE, _CHIP_HEIGHT = 12, 16
@@ -80,7 +80,7 @@ class Backdrop:
 class _View:
     """The part of the scene that is in view, and its place on the sheet."""
 
-    def __init__(self, moment: Moment, extent: Floats, room: Area) -> None:
+    def __init__(self, moment: StepView, extent: Floats, room: Area) -> None:
         span, space = extent[2:] - extent[:2], np.array([room.width, room.height])
         self.scale, self.window, self.zoomed = (space / span).min(), extent, False
         subject = moment.subject
@@ -105,7 +105,7 @@ def _touching(boxes: Floats, other: Area) -> Flags:
 
 
 def _with_masks(
-    picture: Image.Image, moment: Moment, entries: Ints, window: Floats, colours: Palette
+    picture: Image.Image, moment: StepView, entries: Ints, window: Floats, colours: Palette
 ) -> Image.Image:
     """Outline masks, the first on top, and tint the kept. `window` is in fractions of the scene."""
     masks = moment.trace.detections.masks
@@ -125,7 +125,9 @@ def _with_masks(
     return Image.alpha_composite(picture.convert("RGBA"), Image.fromarray(layer))
 
 
-def _draw_chips(sheet: Sheet, moment: Moment, entries: Ints, view: _View, colours: Palette) -> None:
+def _draw_chips(
+    sheet: Sheet, moment: StepView, entries: Ints, view: _View, colours: Palette
+) -> None:
     """Label boxes, the most important first, wherever a corner is still free."""
     area, chips = view.area, np.empty((0, 4))
     fills: list[str] = []
@@ -155,7 +157,7 @@ def _draw_chips(sheet: Sheet, moment: Moment, entries: Ints, view: _View, colour
     sheet.boxes(chips, fills, colours.background, 0.6)
 
 
-def draw_scene(sheet: Sheet, moment: Moment, backdrop: Backdrop, room: Area) -> str:
+def draw_scene(sheet: Sheet, moment: StepView, backdrop: Backdrop, room: Area) -> str:
     """Draw the panel, and say what it leaves out."""
     colours = backdrop.colours or sheet.colours
     view, fates = _View(moment, backdrop.extent, room), moment.state.fates

@@ -20,7 +20,6 @@ from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from PIL import Image
 
-from nms_core.checks import Floats
 from nms_core.figures.palette import Dash, Palette
 from nms_core.figures.slides.lettering import (
     CAPITAL_HEIGHT,
@@ -30,6 +29,7 @@ from nms_core.figures.slides.lettering import (
     printable,
     text_width,
 )
+from nms_core.model.checks import Floats
 
 WIDTH, HEIGHT = 1280, 720
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0

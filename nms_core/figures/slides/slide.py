@@ -4,16 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nms_core import wording
-from nms_core.checks import Floats
 from nms_core.figures.palette import Palette
 from nms_core.figures.slides import grids
 from nms_core.figures.slides.lettering import shortened, text_width, wrapped
-from nms_core.figures.slides.moment import MOST_SHOWN, Moment, fate_style, turn_style
 from nms_core.figures.slides.photo import Backdrop, draw_scene
 from nms_core.figures.slides.sheet import CENTRE, RIGHT, Area, Sheet
+from nms_core.figures.slides.step_view import MOST_SHOWN, StepView, fate_style, turn_style
 from nms_core.methods import Settings
-from nms_core.model import Scene
+from nms_core.model import Scene, wording
+from nms_core.model.checks import Floats
 from nms_core.trace import Fate, Trace
 
 _LEFT, _RIGHT = 24, 1256
@@ -66,7 +65,7 @@ class Slides:
     def draw(self, index: int, remark: str = "") -> Sheet:
         """One step, counted from 0. A remark stands beside the step's number."""
         sheet, layout = Sheet(self.colours, self.scale), self._layout
-        moment = Moment(self.trace, index, layout.most_shown)
+        moment = StepView(self.trace, index, layout.most_shown)
         _draw_heading(sheet, moment, remark)
         title = self.scene.title if self.scene and self.scene.title else "Scene"
         _draw_title(sheet, _SCENE, title, draw_scene(sheet, moment, self._backdrop, _SCENE))
@@ -113,7 +112,7 @@ def _settings_text(settings: Settings) -> str:
     return "  ·  ".join(parts)
 
 
-def _draw_heading(sheet: Sheet, moment: Moment, remark: str) -> None:
+def _draw_heading(sheet: Sheet, moment: StepView, remark: str) -> None:
     colours, trace = sheet.colours, moment.trace
     count = f"Step {moment.index + 1:,} of {len(trace.steps):,}: {moment.step.stage.title}"
     left = _LEFT + 18 + sheet.label(_LEFT, 28, moment.method.title, 24, bold=True)
@@ -130,7 +129,7 @@ def _draw_heading(sheet: Sheet, moment: Moment, remark: str) -> None:
     sheet.prose(_LEFT, 79 - 0.65 * size * (len(lines) - 1), lines, size)
 
 
-def _draw_code(sheet: Sheet, moment: Moment, area: Area) -> None:
+def _draw_code(sheet: Sheet, moment: StepView, area: Area) -> None:
     colours, code = sheet.colours, moment.method.pseudocode
     formula = moment.method.formula(moment.trace.settings.values)
     sheet.label(area.left, area.top - 18, formula, 14, room=area.width)
@@ -145,7 +144,7 @@ def _draw_code(sheet: Sheet, moment: Moment, area: Area) -> None:
         sheet.label(x, top + pitch / 2, line.strip(), 13.5, ink, bold=lit, room=area.right - x)
 
 
-def _draw_scores(sheet: Sheet, moment: Moment, room: Area) -> None:
+def _draw_scores(sheet: Sheet, moment: StepView, room: Area) -> None:
     colours, trace, entries = sheet.colours, moment.trace, moment.shown
     before, now = trace.scores[entries], moment.state.scores[entries]
     threshold = trace.settings["score_threshold"]
@@ -184,7 +183,7 @@ def _draw_scores(sheet: Sheet, moment: Moment, room: Area) -> None:
         sheet.label(x, base + 25, style.symbol, 13, style.colour, CENTRE)
 
 
-def _draw_legend(sheet: Sheet, moment: Moment) -> None:
+def _draw_legend(sheet: Sheet, moment: StepView) -> None:
     """The fates that occur in this run with their counts so far, and the classes on show."""
     colours, trace, x = sheet.colours, moment.trace, float(_LEFT)
     counts = np.bincount(moment.state.fates[moment.cast], minlength=len(Fate))

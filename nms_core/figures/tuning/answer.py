@@ -3,10 +3,10 @@
 from html import escape
 from pathlib import Path
 
+from nms_core.evaluation.metrics import TITLES
 from nms_core.figures.palette import palette
 from nms_core.tuning import wording
 from nms_core.tuning.advice import Advice, Verdict
-from nms_core.tuning.metrics import TITLES
 
 STYLE = Path(__file__).with_suffix(".css")
 
@@ -64,7 +64,7 @@ def _cost(advice: Advice) -> str:
     return (
         f'<h2>What it costs</h2><p class="lead">{wording.cost_sentence(advice)}</p>'
         f"<table><thead><tr><td></td>{head}</tr></thead><tbody>{rows}</tbody></table>"
-        f'<p class="aside">{wording.judging_sentence(advice.trial)}</p>'
+        f'<p class="aside">{wording.judging_sentence(advice.evaluator)}</p>'
     )
 
 

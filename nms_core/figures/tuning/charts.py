@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from nms_core.checks import Floats, Ints
+from nms_core.evaluation.breakdown import CROWDING_TITLES, Curve
+from nms_core.evaluation.metrics import Metrics
 from nms_core.figures.palette import palette
 from nms_core.figures.tuning.frame import ROLES, Trace, chart, line_of
+from nms_core.model.checks import Floats, Ints
 from nms_core.tuning.advice import Study
-from nms_core.tuning.breakdown import CROWDING_TITLES, Curve
-from nms_core.tuning.metrics import Metrics
 from nms_core.tuning.unlabelled import OVERLAP_EDGES
 from nms_core.tuning.wording import describe, figure
 

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 import plotly.graph_objects as go
 
-from nms_core.checks import Flags
+from nms_core.evaluation.metrics import TITLES, Metrics
 from nms_core.figures.palette import ON_PHOTO, palette
 from nms_core.figures.tuning.frame import ROLES, Trace, chart
 from nms_core.methods import Settings
-from nms_core.tuning.families import Cell, Family, rounder, variant_title
-from nms_core.tuning.metrics import TITLES, Metrics
-from nms_core.wording import setting as spelled
+from nms_core.model.checks import Flags
+from nms_core.model.wording import setting as spelled
+from nms_core.tuning.parameter_grids import Cell, ParameterGrid, rounder, variant_title
 
 _MARKERS = {
     "Today": ("circle", 12, "#ffffff"),  # its usual amber would be lost on the map's yellow
@@ -39,7 +39,7 @@ def _outline(good: Flags) -> list[Trace]:
     ]
 
 
-def _marker(family: Family, role: str, settings: Settings) -> Trace:
+def _marker(family: ParameterGrid, role: str, settings: Settings) -> Trace:
     value = settings[family.vary[0]] if family.vary else 0
     threshold, (symbol, size, colour) = settings["score_threshold"], _MARKERS[role]
     columns, rows = (range(len(axis)) for axis in (family.thresholds, family.values))
@@ -61,7 +61,7 @@ def _marker(family: Family, role: str, settings: Settings) -> Trace:
 
 
 def heat_map(
-    family: Family,
+    family: ParameterGrid,
     metrics: Metrics,
     name: str,
     plateau: Flags,

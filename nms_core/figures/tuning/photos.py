@@ -3,14 +3,14 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from nms_core.checks import Flags, Floats, Ints
+from nms_core.evaluation.error_analysis import ALARMS, MISSES, Alarm, Blame, Miss
+from nms_core.evaluation.matching import Outcome
 from nms_core.figures.palette import ON_PHOTO, Style
 from nms_core.figures.photo import Layer, photo_figure
 from nms_core.methods import Settings, run
 from nms_core.model import Scene
-from nms_core.tuning.blame import ALARMS, MISSES, Alarm, Blame, Miss
-from nms_core.tuning.matching import Outcome
-from nms_core.wording import number
+from nms_core.model.checks import Flags, Floats, Ints
+from nms_core.model.wording import number
 
 _MOST_DRAWN = 30  # of a kind of false alarm, the best-scoring: more would hide the photo
 _OUTCOMES = {

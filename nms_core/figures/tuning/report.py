@@ -6,15 +6,16 @@ from typing import Any
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
+from nms_core.evaluation import breakdown
+from nms_core.evaluation.error_analysis import ALARMS, MISSES, blame
+from nms_core.evaluation.metrics import TITLES
 from nms_core.figures.palette import LIGHT
 from nms_core.figures.tuning import charts
 from nms_core.figures.tuning.answer import STYLE, answer_html
 from nms_core.figures.tuning.frame import CONFIG
 from nms_core.figures.tuning.heat_map import heat_map
-from nms_core.tuning import breakdown, wording
+from nms_core.tuning import wording
 from nms_core.tuning.advice import Advice
-from nms_core.tuning.blame import ALARMS, MISSES, blame
-from nms_core.tuning.metrics import TITLES
 from nms_core.tuning.tables import full_sweep
 
 _PAGE_STYLE = f"""
@@ -57,7 +58,7 @@ def _class_table(advice: Advice) -> str:
     rows = [
         [row["class"], row["objects"], row["misses"], row["false_alarms"]]
         + [wording.figure(name, row[name]) for name in names]
-        for row in breakdown.class_rows(advice.trial, advice.trial.judge(advice.settings))
+        for row in breakdown.class_rows(advice.evaluator, advice.evaluator.judge(advice.settings))
     ]
     return _table(["Class", "Objects", "Misses", "False alarms", *(TITLES[n] for n in names)], rows)
 
@@ -78,16 +79,18 @@ def _settings(advice: Advice) -> list[str]:
 
 
 def report(advice: Advice, title: str, credit: str = "") -> str:
-    trial, goal, roles = advice.trial, advice.goal, {"Today": advice.today}
+    evaluator, goal, roles = advice.evaluator, advice.goal, {"Today": advice.today}
     roles["Recommended"] = advice.settings
     family = advice.family_of(advice.grid)
-    swept = full_sweep(trial, family)
-    results = {role: blame(trial, settings) for role, settings in roles.items()}
+    swept = full_sweep(evaluator, family)
+    results = {role: blame(evaluator, settings) for role, settings in roles.items()}
     lowest = family.thresholds[0]
-    curves = {role: breakdown.curve(trial, settings, lowest) for role, settings in roles.items()}
+    curves = {
+        role: breakdown.curve(evaluator, settings, lowest) for role, settings in roles.items()
+    }
     points = {"Today": advice.today_metrics, "Recommended": advice.metrics}
-    bands = breakdown.crowding(trial, advice.settings["class_aware"])
-    objects, *found = breakdown.by_crowding(trial, bands, *results.values())
+    bands = breakdown.crowding(evaluator, advice.settings["class_aware"])
+    objects, *found = breakdown.by_crowding(evaluator, bands, *results.values())
     misses = {role: result.miss_totals() for role, result in results.items()}
     alarms = {role: result.alarm_totals() for role, result in results.items()}
     sections = [
@@ -99,7 +102,7 @@ def report(advice: Advice, title: str, credit: str = "") -> str:
         _section(
             "Why objects are missed",
             charts.causes_chart([cause.title for cause in MISSES.values()], misses),
-            _paragraphs(wording.ceiling_sentence(trial, results["Recommended"])),
+            _paragraphs(wording.ceiling_sentence(evaluator, results["Recommended"])),
         ),
         _section(
             "Why false alarms arise",

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from nms_core.errors import InputError
 from nms_core.methods import Settings, configure
+from nms_core.model.errors import InputError
 
 PerClass = Mapping[int, Mapping[str, Any]]
 

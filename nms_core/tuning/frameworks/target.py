@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from nms_core.errors import InputError
+from nms_core.model.errors import InputError
 from nms_core.tuning.frameworks.plan import PerClass, Plan
 
 # What a target may lack, as it reads after "has no".

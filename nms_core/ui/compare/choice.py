@@ -4,10 +4,10 @@ from contextlib import suppress
 
 import streamlit as st
 
-from nms_core.errors import InputError
-from nms_core.lanes import lane_on, lanes_text, parse_lanes
+from nms_core.addresses.lanes import lane_on, lanes_text, parse_lanes
 from nms_core.methods import METHODS, Settings, run
 from nms_core.model import Scene
+from nms_core.model.errors import InputError
 from nms_core.ui import shell
 
 _QUERY_KEY = "methods"

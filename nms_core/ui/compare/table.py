@@ -8,10 +8,10 @@ import streamlit as st
 from nms_core.comparison import Agreement, Cell, Comparison
 from nms_core.figures.fates import style_name
 from nms_core.figures.palette import palette
+from nms_core.model.wording import agree, boxes, number
 from nms_core.trace import Fate
 from nms_core.ui import shell, state
 from nms_core.ui.components import component
-from nms_core.wording import agree, boxes, number
 
 _SCRIPT = Path(__file__).with_name("table.js")
 _PAGE = "compare-page"

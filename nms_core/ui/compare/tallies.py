@@ -6,12 +6,12 @@ from pathlib import Path
 
 import streamlit as st
 
+from nms_core.addresses.lanes import titles
+from nms_core.evaluation import MATCHING_IOU
 from nms_core.figures.palette import palette
-from nms_core.lanes import titles
 from nms_core.lessons.marking import PLURALS, matches, tally
 from nms_core.model import Scene
 from nms_core.trace import Trace
-from nms_core.tuning import MATCHING_IOU
 from nms_core.ui import shell
 
 _STYLES = Path(__file__).with_name("tallies.css").read_text(encoding="utf-8")

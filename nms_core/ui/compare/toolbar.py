@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from nms_core.lanes import MOST_LANES, lane_on, lanes_text
+from nms_core.addresses.lanes import MOST_LANES, lane_on, lanes_text
 from nms_core.methods import Settings
 from nms_core.model import Scene
 from nms_core.ui import share

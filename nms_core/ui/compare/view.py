@@ -6,10 +6,10 @@ from pathlib import Path
 import streamlit as st
 
 from nms_core.comparison import Comparison
+from nms_core.evaluation import MATCHING_IOU
 from nms_core.figures.weights import MOST_BOXES, weights_figure
 from nms_core.model import Scene
 from nms_core.trace import Trace
-from nms_core.tuning import MATCHING_IOU
 from nms_core.ui import shell, state
 from nms_core.ui.compare.choice import chosen_lanes, follow_address, remember
 from nms_core.ui.compare.table import pointed_row, show_table, summary

@@ -7,18 +7,18 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from nms_core import links
+from nms_core.addresses import links
 from nms_core.data import Source, Workspace
 from nms_core.formats import NamedFile, pasted
 from nms_core.formats.scene import from_bytes
 from nms_core.model import Boxes, Dataset
+from nms_core.model.wording import counted
 from nms_core.ui import shell, state
 from nms_core.ui.data.loading import CANDIDATES, PHOTOS, TRUTH, add_files, forget_outcome
 from nms_core.ui.data.options import reading_options
 from nms_core.ui.data.picker import use
 from nms_core.ui.explore import open_at
 from nms_core.ui.text import plain
-from nms_core.wording import counted
 
 _FILES, _FOLDER, _PASTE, _SCENE = "Files or a zip", "A folder", "Pasted rows", "A scene file"
 _HELP = {

@@ -7,9 +7,9 @@ import streamlit as st
 
 from nms_core.data import Workspace
 from nms_core.data.workspace import Progress
-from nms_core.errors import InputError
 from nms_core.formats import BOX_FORMATS, NamedFile, UnsettledBoxFormat
 from nms_core.model import Scene
+from nms_core.model.errors import InputError
 from nms_core.ui import shell, state
 from nms_core.ui.data.picker import use
 from nms_core.ui.data.preview import draw
@@ -77,14 +77,14 @@ def forget_outcome() -> None:
 def _reading(question: _Question, box_format: str) -> Scene | str:
     """One image as that convention would have it, or why it cannot be."""
     try:
-        trial = _added(
+        evaluator = _added(
             question.role, question.files, None, box_format=box_format, **question.options
         )
     except InputError as error:
         return str(error)
     if question.role == TRUTH:
-        trial = Workspace(given_truth=trial.given_truth, photos=trial.photos)
-    return trial.scene(trial.opening_image)
+        evaluator = Workspace(given_truth=evaluator.given_truth, photos=evaluator.photos)
+    return evaluator.scene(evaluator.opening_image)
 
 
 def _ask(question: _Question) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from nms_core.formats import BOX_FORMATS
-from nms_core.formats.heads import HEADS
+from nms_core.formats.common.heads import HEADS
 
 _LONGEST_SIDE = 100_000
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import streamlit as st
 
-from nms_core import links
+from nms_core.addresses import links
 from nms_core.data import Workspace
 from nms_core.model import Scene
+from nms_core.model.wording import counted
 from nms_core.ui import shell, state
 from nms_core.ui.text import plain
-from nms_core.wording import counted
 
 
 def use(workspace: Workspace) -> None:

@@ -36,7 +36,7 @@ def _blank() -> Scene | None:
 
 def _photo() -> Scene | None:
     from nms_core.formats import NamedFile
-    from nms_core.formats.photos import SUFFIXES, upright
+    from nms_core.formats.common.photos import SUFFIXES, upright
 
     file = st.file_uploader("A photo to draw boxes on", type=sorted(SUFFIXES))
     st.page_link(shell.page("data"), label="To open a detector's boxes or a scene file, go to Data")

@@ -7,11 +7,11 @@ from uuid import uuid4
 import numpy as np
 import streamlit as st
 
-from nms_core.errors import InputError
 from nms_core.model import Detections
+from nms_core.model.errors import InputError
+from nms_core.model.wording import box_name
 from nms_core.player import editing
 from nms_core.ui import shell, state
-from nms_core.wording import box_name
 
 _SIDES = ("x1", "y1", "x2", "y2")
 _MOST_CELLS = 500_000

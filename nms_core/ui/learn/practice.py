@@ -10,10 +10,10 @@ from nms_core.lessons import Part
 from nms_core.lessons.exercises import Challenge, Prediction
 from nms_core.lessons.fresh import exercise
 from nms_core.lessons.marking import Marking
+from nms_core.model.wording import box_name, listed
 from nms_core.ui.learn.place import Place
 from nms_core.ui.player import Shown, pick_boxes, show_player
 from nms_core.ui.text import plain
-from nms_core.wording import box_name, listed
 
 # A class works through the same seeds in the same order, so each is made once for all of them.
 _exercise = lru_cache(maxsize=128)(exercise)

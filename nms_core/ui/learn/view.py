@@ -6,8 +6,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from nms_core.errors import InputError
 from nms_core.lessons import Course, Lesson, Part, load_course
+from nms_core.model.errors import InputError
 from nms_core.ui import shell
 from nms_core.ui.compare import choice
 from nms_core.ui.compare.tallies import show_tallies

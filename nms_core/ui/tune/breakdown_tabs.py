@@ -4,9 +4,10 @@ from functools import partial
 
 import streamlit as st
 
+from nms_core.evaluation import breakdown
+from nms_core.evaluation.metrics import TITLES
 from nms_core.figures.tuning import charts
-from nms_core.tuning import breakdown, wording
-from nms_core.tuning.metrics import TITLES
+from nms_core.tuning import wording
 from nms_core.ui import shell
 from nms_core.ui.tune.memory import identity
 from nms_core.ui.tune.view import View, show
@@ -29,7 +30,7 @@ def show_methods(view: View) -> None:
             wanted[grid.settings.method.title] = grid.settings, grid.family.thresholds[0]
 
     def curves() -> dict[str, breakdown.Curve]:
-        return {name: breakdown.curve(advice.trial, *what) for name, what in wanted.items()}
+        return {name: breakdown.curve(advice.evaluator, *what) for name, what in wanted.items()}
 
     with right:
         st.subheader("Precision and recall", anchor=False)
@@ -46,9 +47,11 @@ def show_methods(view: View) -> None:
 
 
 def _class_table(view: View) -> None:
-    trial, settings, offer = view.advice.trial, view.settings, view.advice.per_class
+    evaluator, settings, offer = view.advice.evaluator, view.settings, view.advice.per_class
     rows = view.once(
-        "classes", identity(settings), lambda: breakdown.class_rows(trial, trial.judge(settings))
+        "classes",
+        identity(settings),
+        lambda: breakdown.class_rows(evaluator, evaluator.judge(settings)),
     )
     columns = {"class": st.column_config.TextColumn("Class")}
     for name in "objects", "misses", "false_alarms":
@@ -69,7 +72,7 @@ def _class_table(view: View) -> None:
 
 
 def show_classes(view: View) -> None:
-    trial = view.advice.trial
+    evaluator = view.advice.evaluator
     with st.container(horizontal=True, vertical_alignment="center"):
         view.switch()
     left, right = st.columns([11, 9], gap="large")
@@ -79,8 +82,10 @@ def show_classes(view: View) -> None:
     with right:
         st.subheader("Recall by crowding", anchor=False)
         aware = view.settings["class_aware"]
-        bands = view.once("crowding", aware, partial(breakdown.crowding, trial, aware))
-        objects, *found = breakdown.by_crowding(trial, bands, *map(view.blame, view.pair.values()))
+        bands = view.once("crowding", aware, partial(breakdown.crowding, evaluator, aware))
+        objects, *found = breakdown.by_crowding(
+            evaluator, bands, *map(view.blame, view.pair.values())
+        )
         figure = charts.crowding_chart(
             objects, dict(zip(view.pair, found, strict=True)), shell.theme()
         )

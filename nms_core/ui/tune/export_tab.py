@@ -10,9 +10,9 @@ from nms_core.formats import to_coco, to_csv
 from nms_core.methods import Settings
 from nms_core.tuning import tables, wording
 from nms_core.tuning.advice import Study
-from nms_core.tuning.families import variant_title
+from nms_core.tuning.export import hand_over
 from nms_core.tuning.frameworks import TARGETS
-from nms_core.tuning.handover import hand_over
+from nms_core.tuning.parameter_grids import variant_title
 from nms_core.tuning.per_class import Overrides, run_per_class
 from nms_core.ui.text import plain
 from nms_core.ui.tune.question import study_for
@@ -94,7 +94,7 @@ def show_export(view: View) -> None:
         family = shown[0] if shown else advice.family_of(advice.grid)
         download(
             "The sweep, as CSV",
-            lambda: tables.sweep_csv(family, tables.full_sweep(advice.trial, family)),
+            lambda: tables.sweep_csv(family, tables.full_sweep(advice.evaluator, family)),
             "sweep.csv",
             f"Every setting of {family.title}, with all its metrics.",
         )

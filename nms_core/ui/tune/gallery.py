@@ -3,8 +3,8 @@
 import numpy as np
 import streamlit as st
 
-from nms_core.checks import Ints
 from nms_core.data import Workspace
+from nms_core.model.checks import Ints
 
 
 def page_of(workspace: Workspace, counts: Ints, key: str, size: int = 3) -> list[int]:

@@ -4,12 +4,12 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from nms_core.evaluation.error_analysis import blame_images
+from nms_core.evaluation.metrics import TITLES
 from nms_core.figures.tuning.heat_map import cell_of, heat_map
 from nms_core.figures.tuning.photos import changes_photo, judged_photo
 from nms_core.tuning import wording
-from nms_core.tuning.blame import blame_images
-from nms_core.tuning.families import Family, variant_title
-from nms_core.tuning.metrics import TITLES
+from nms_core.tuning.parameter_grids import ParameterGrid, variant_title
 from nms_core.ui import shell, state
 from nms_core.ui.data.picker import pick_image
 from nms_core.ui.tune.memory import identity
@@ -20,7 +20,7 @@ _HEIGHT = 345
 _BUSY = 12  # the first photo has about so many objects: work for NMS, but still readable
 
 
-def _family(view: View) -> Family:
+def _family(view: View) -> ParameterGrid:
     advice, families = view.advice, {family.title: family for family in view.advice.families}
     title = variant_title(view.settings)
     st.session_state["tune-family"] = title if title in families else advice.grid.family.title
@@ -59,16 +59,18 @@ def _colour(view: View) -> str:
 
 
 def _image(view: View) -> int:
-    workspace, trial = view.workspace, view.advice.trial
+    workspace, evaluator = view.workspace, view.advice.evaluator
     if st.session_state.get("tune-opened") != workspace.key:
         st.session_state["tune-opened"] = workspace.key
         if state.picked_image() in (0, workspace.opening_image):
-            pictured = workspace.has_photo[: len(trial)]
-            state.pick_image(int(np.lexsort((-abs(trial.objects_per_image - _BUSY), pictured))[-1]))
+            pictured = workspace.has_photo[: len(evaluator)]
+            state.pick_image(
+                int(np.lexsort((-abs(evaluator.objects_per_image - _BUSY), pictured))[-1])
+            )
     return pick_image(workspace, "tune-image", narrow=True)
 
 
-def _map(view: View, family: Family, name: str) -> None:
+def _map(view: View, family: ParameterGrid, name: str) -> None:
     def clicked() -> None:
         for point in st.session_state["tune-map"].selection.points[:1]:
             view.pick(family.settings(cell_of(point)))
@@ -83,10 +85,10 @@ def _map(view: View, family: Family, name: str) -> None:
 
 
 def _photo(view: View, image: int) -> None:
-    trial, scene = view.advice.trial, scene_at(view.workspace, image)
-    if image < len(trial):
-        verdicts = blame_images(trial, view.settings, slice(image, image + 1))
-        figure = judged_photo(scene, verdicts, trial.candidates.normalised, _HEIGHT)
+    evaluator, scene = view.advice.evaluator, scene_at(view.workspace, image)
+    if image < len(evaluator):
+        verdicts = blame_images(evaluator, view.settings, slice(image, image + 1))
+        figure = judged_photo(scene, verdicts, evaluator.candidates.normalised, _HEIGHT)
     else:
         figure = changes_photo(scene, {view.role: view.settings}, _HEIGHT)
     with _tall("photo"):
@@ -106,7 +108,7 @@ def _in_view(view: View) -> None:
             for name, title in TITLES.items():
                 st.metric(title, wording.figure(name, getattr(metrics, name)), width="content")
     if metrics.over_cap and view.role == "Picked":
-        st.caption(wording.cap_note(float(metrics.over_cap), view.advice.trial.ap_cap))
+        st.caption(wording.cap_note(float(metrics.over_cap), view.advice.evaluator.ap_cap))
 
 
 def show_map(view: View) -> None:

@@ -14,13 +14,13 @@ from weakref import WeakKeyDictionary
 import streamlit as st
 
 from nms_core.data import Workspace
+from nms_core.evaluation.pool import Progress
 from nms_core.methods import Settings
-from nms_core.tuning.pool import Progress
 from nms_core.ui import warmup
 
 Value = TypeVar("Value")
 
-_MOST = defaultdict(lambda: 12, trial=3, study=4, advice=4, blame=6, scene=8)  # of each kind
+_MOST = defaultdict(lambda: 12, evaluator=3, study=4, advice=4, blame=6, scene=8)  # of each kind
 _PATIENCE = 0.25  # seconds before a bar appears, and between its updates
 _held: WeakKeyDictionary[Workspace, dict[str, OrderedDict[Hashable, Any]]] = WeakKeyDictionary()
 _lock = threading.Lock()

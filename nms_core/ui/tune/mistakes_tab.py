@@ -6,20 +6,28 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from nms_core.checks import Ints
+from nms_core.evaluation.error_analysis import (
+    ALARMS,
+    MISSES,
+    Alarm,
+    Blame,
+    Cause,
+    Miss,
+    blame_images,
+)
 from nms_core.figures.tuning import charts
 from nms_core.figures.tuning.photos import judged_photo, key_html
 from nms_core.model import Scene
+from nms_core.model.checks import Ints
+from nms_core.model.wording import counted
 from nms_core.trace import record
 from nms_core.tuning import wording
-from nms_core.tuning.blame import ALARMS, MISSES, Alarm, Blame, Cause, Miss, blame_images
 from nms_core.ui import shell
 from nms_core.ui.explore import open_at
 from nms_core.ui.text import plain
 from nms_core.ui.tune.gallery import page_of
 from nms_core.ui.tune.memory import identity
 from nms_core.ui.tune.view import View, scene_at, show, show_photo
-from nms_core.wording import counted
 
 _LISTED = 3  # misses beside each photo
 _HEIGHT = 300
@@ -44,15 +52,15 @@ def _totals(title: str, causes: list[Cause], totals: dict[str, Ints]) -> None:
 
 
 def _per_image(view: View, result: Blame, cause: Miss | Alarm | None) -> Ints:
-    trial = view.advice.trial
+    evaluator = view.advice.evaluator
     misses = (
         result.misses >= 0 if cause is None else (result.misses == cause) & (type(cause) is Miss)
     )
     alarms = (
         result.alarms >= 0 if cause is None else (result.alarms == cause) & (type(cause) is Alarm)
     )
-    images = np.concatenate([trial.object_images[misses], result.images[alarms]])
-    return np.bincount(images, minlength=len(trial))
+    images = np.concatenate([evaluator.object_images[misses], result.images[alarms]])
+    return np.bincount(images, minlength=len(evaluator))
 
 
 def _stories(scene: Scene, view: View, entries: list[int]) -> list[tuple[str, int, int]]:
@@ -88,10 +96,10 @@ def _misses(view: View, image: int, scene: Scene, verdicts: Blame, listed: Ints)
 
 
 def _image(view: View, image: int, cause: Miss | Alarm | None) -> None:
-    trial, settings = view.advice.trial, view.settings
+    evaluator, settings = view.advice.evaluator, view.settings
     scene = scene_at(view.workspace, image)
     scene = replace(scene, method=settings.method.name, settings=settings.keywords)
-    results = {r: blame_images(trial, s, slice(image, image + 1)) for r, s in view.pair.items()}
+    results = {r: blame_images(evaluator, s, slice(image, image + 1)) for r, s in view.pair.items()}
     misses = results[view.role].misses
     missed = np.flatnonzero(misses >= 0)
     # First what was asked for; then what settings can mend, which the later causes are.
@@ -103,7 +111,9 @@ def _image(view: View, image: int, cause: Miss | Alarm | None) -> None:
             wrong = counted(verdicts.alarm_totals().sum(), "false alarm")
             st.markdown(f"**{role}:** {counted(verdicts.miss_totals().sum(), 'miss')}, {wrong}")
             numbered = listed if role == view.role else None
-            figure = judged_photo(scene, verdicts, trial.candidates.normalised, _HEIGHT, numbered)
+            figure = judged_photo(
+                scene, verdicts, evaluator.candidates.normalised, _HEIGHT, numbered
+            )
             show_photo(figure, f"tune-worst-{image}-{role}", f"{role}: hits and mistakes", False)
     with words:
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
@@ -129,7 +139,7 @@ def show_mistakes(view: View) -> None:
     with right:
         totals = {role: result.alarm_totals() for role, result in results.items()}
         _totals("Why false alarms arise", list(ALARMS.values()), totals)
-    st.markdown(wording.ceiling_sentence(view.advice.trial, results[view.role]))
+    st.markdown(wording.ceiling_sentence(view.advice.evaluator, results[view.role]))
     st.subheader("The worst images", anchor=False, help=_ZOOMING)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         order = st.selectbox(

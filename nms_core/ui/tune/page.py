@@ -9,6 +9,7 @@ import streamlit as st
 from nms_core.data import Workspace
 from nms_core.figures.tuning.answer import STYLE, answer_html
 from nms_core.methods import Settings
+from nms_core.model.wording import counted
 from nms_core.tuning import wording
 from nms_core.ui import shell, state
 from nms_core.ui.data.matching import offer_shared_images, show_problem
@@ -19,7 +20,6 @@ from nms_core.ui.tune.map_tab import show_map
 from nms_core.ui.tune.mistakes_tab import show_mistakes
 from nms_core.ui.tune.question import answer, ask
 from nms_core.ui.tune.view import View
-from nms_core.wording import counted
 
 _OWN_STYLE = Path(__file__).with_name("tune.css")
 _BIAS = (

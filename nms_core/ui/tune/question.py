@@ -7,11 +7,11 @@ from typing import Final
 import streamlit as st
 
 from nms_core.data import Workspace
+from nms_core.evaluation.evaluator import AP_CAP, Evaluator
+from nms_core.evaluation.matching import MATCHING_IOU
 from nms_core.methods import METHODS, Settings, configure
 from nms_core.tuning.advice import Advice, Study, advise, study, usual_settings
 from nms_core.tuning.goals import GOALS, Goal
-from nms_core.tuning.matching import MATCHING_IOU
-from nms_core.tuning.trial import AP_CAP, Trial
 from nms_core.ui.settings import carried_over, method_picker, settings_controls
 from nms_core.ui.tune.memory import identity, progress_bar, remembered
 
@@ -142,17 +142,17 @@ def study_for(workspace: Workspace, question: Question) -> Study:
     aligned, today = workspace.aligned, question.today
     assert aligned is not None
     rules = question.matching_iou, question.ap_cap
-    trial = remembered(
-        workspace, "trial", rules, partial(Trial, aligned.candidates, aligned.truth, *rules)
+    evaluator = remembered(
+        workspace, "evaluator", rules, partial(Evaluator, aligned.candidates, aligned.truth, *rules)
     )
     options = question.methods or None, question.both_class_modes
 
     def search() -> Study:
         with progress_bar("Sweeping") as progress:
-            return study(trial, question.goal, today, workspace.support, *options, progress)
+            return study(evaluator, question.goal, today, workspace.support, *options, progress)
 
     fixed = tuple(item for item in today.keywords.items() if item[0] not in _tuned(today))
-    key = trial, question.goal, today.method, fixed, options
+    key = evaluator, question.goal, today.method, fixed, options
     return remembered(workspace, "study", key, search)
 
 

@@ -13,6 +13,7 @@ from nms_core.data import Workspace
 from nms_core.formats import to_coco
 from nms_core.methods import Settings, run
 from nms_core.model import Dataset, Detections, GroundTruth, ImageInfo, Scene
+from nms_core.model.wording import counted
 from nms_core.tuning.resampling import FEWEST_IMAGES
 from nms_core.ui import state
 from nms_core.ui.components import component
@@ -21,7 +22,6 @@ from nms_core.ui.player import edit_boxes
 from nms_core.ui.tune.export_tab import download
 from nms_core.ui.tune.memory import identity
 from nms_core.ui.tune.view import scene_at
-from nms_core.wording import counted
 
 _SCRIPT = Path(__file__).with_name("references.js")
 

@@ -6,20 +6,20 @@ from typing import Any
 import streamlit as st
 
 from nms_core.data import Workspace
+from nms_core.evaluation.sweeping import changed
 from nms_core.figures.tuning import charts
 from nms_core.figures.tuning.photos import changes_photo
 from nms_core.methods import Settings
+from nms_core.model.wording import counted
 from nms_core.tuning import unlabelled
-from nms_core.tuning.families import score_thresholds
 from nms_core.tuning.goals import GOALS
-from nms_core.tuning.sweeping import changed
+from nms_core.tuning.parameter_grids import score_thresholds
 from nms_core.ui import shell
 from nms_core.ui.text import plain
 from nms_core.ui.tune.gallery import page_of
 from nms_core.ui.tune.memory import identity, remembered
 from nms_core.ui.tune.question import held_settings, settings_row
 from nms_core.ui.tune.view import scene_at, show, show_photo
-from nms_core.wording import counted
 
 Sides = dict[str, Settings]
 

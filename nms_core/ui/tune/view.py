@@ -9,13 +9,13 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from nms_core.data import Workspace
+from nms_core.evaluation.error_analysis import Blame, blame
+from nms_core.evaluation.metrics import Metrics, metrics_of
 from nms_core.figures.tuning.frame import CONFIG, look
 from nms_core.methods import Settings
 from nms_core.model import Scene
 from nms_core.tuning.advice import Advice
-from nms_core.tuning.blame import Blame, blame
-from nms_core.tuning.families import Family
-from nms_core.tuning.metrics import Metrics, metrics_of
+from nms_core.tuning.parameter_grids import ParameterGrid
 from nms_core.tuning.tables import full_sweep
 from nms_core.tuning.wording import describe
 from nms_core.ui import shell
@@ -96,20 +96,22 @@ class View:
             st.markdown(describe(self.settings), width="stretch")
 
     def once(self, kind: str, key: Hashable, work: Callable[[], Value]) -> Value:
-        return remembered(self.workspace, kind, (self.advice.trial, key), work)
+        return remembered(self.workspace, kind, (self.advice.evaluator, key), work)
 
     def metrics(self, settings: Settings) -> Metrics:
-        trial = self.advice.trial
+        evaluator = self.advice.evaluator
         return self.once(
-            "metrics", identity(settings), lambda: metrics_of(trial, trial.judge(settings))
+            "metrics", identity(settings), lambda: metrics_of(evaluator, evaluator.judge(settings))
         )
 
     def blame(self, settings: Settings) -> Blame:
-        return self.once("blame", identity(settings), partial(blame, self.advice.trial, settings))
+        return self.once(
+            "blame", identity(settings), partial(blame, self.advice.evaluator, settings)
+        )
 
-    def sweep(self, family: Family) -> Metrics:
+    def sweep(self, family: ParameterGrid) -> Metrics:
         def work() -> Metrics:
             with progress_bar("Sweeping") as progress:
-                return full_sweep(self.advice.trial, family, progress)
+                return full_sweep(self.advice.evaluator, family, progress)
 
         return self.once("sweep", identity(family.settings((0, 0))), work)

@@ -1,0 +1,87 @@
+"""Lanes: the runs that stand side by side, each a method with its settings.
+
+As text, in a link or a lesson: `greedy,soft:kernel=linear:iou_threshold=0.4`.
+"""
+
+import re
+from collections.abc import Sequence
+
+from nms_core.addresses.links import inherited
+from nms_core.addresses.setting_text import from_text, to_text
+from nms_core.engine.setting import SHARED
+from nms_core.methods import Settings, configure
+from nms_core.model import Scene
+from nms_core.model.errors import InputError
+from nms_core.model.wording import setting
+
+MOST_LANES = 4
+
+
+def lane_on(scene: Scene, method: str) -> Settings:
+    """A method with those of the scene's settings that carry over to it."""
+    return configure(method, **inherited(scene, method))
+
+
+def _parse_lane(text: str, scene: Scene) -> Settings:
+    method, *parts = re.split(r"[:\s]+", re.sub(r"\s*=\s*", "=", text.strip().lower()))
+    keywords = dict(lane_on(scene, method).values)
+    for part in parts:
+        name, equals, value = part.partition("=")
+        if not equals or name == "method":
+            raise InputError(f"Write a setting as in {method}:score_threshold=0.3, not {part!r}.")
+        keywords[name] = from_text(value)
+    return configure(method, **keywords)
+
+
+def parse_lanes(text: str, scene: Scene) -> tuple[Settings, ...]:
+    """Settings that the text leaves out are the scene's, or else the defaults."""
+    parts = [part for part in text.split(",") if part.strip()]
+    if not 1 <= len(parts) <= MOST_LANES:
+        raise InputError(f"Name 1 to {MOST_LANES} methods, not {len(parts):,}.")
+    return tuple(_parse_lane(part, scene) for part in parts)
+
+
+def lanes_text(lanes: Sequence[Settings], scene: Scene) -> str:
+    def spelt(lane: Settings) -> str:
+        implied = lane_on(scene, lane.method.name)
+        own = (f":{name}={to_text(v)}" for name, v in lane.keywords.items() if v != implied[name])
+        return lane.method.name + "".join(own)
+
+    return ",".join(map(spelt, lanes))
+
+
+def in_sentence(label: str) -> str:
+    """A setting's label without its capital, unless it starts with an abbreviation."""
+    return label if label[1].isupper() else label.lower()
+
+
+def _shown(name: str, lane: Settings) -> str:
+    value, label = lane[name], lane.method.settings[name].label
+    if isinstance(value, str):
+        return value
+    text = ("off", "on")[value] if isinstance(value, bool) else f"{value:g}"
+    return f"{in_sentence(label)} {text}"
+
+
+def _title(lane: Settings, lanes: Sequence[Settings]) -> str:
+    own = lane.keywords
+    twins = [other.keywords for other in lanes if other.method is lane.method]
+    differing = [name for name in own if any(t.get(name, own[name]) != own[name] for t in twins)]
+    # What all methods share has no slider in the player, so only the title can show it.
+    differing += [
+        shared.name
+        for shared in SHARED
+        if own[shared.name] != shared.default
+        and shared.name not in differing
+        and any(other[shared.name] != own[shared.name] for other in lanes)
+    ]
+    if differing == ["iou_threshold"]:
+        return f"{lane.method.title} at {setting(lane['iou_threshold'])}"
+    details = ", ".join(_shown(name, lane) for name in differing if own[name] is not None)
+    return lane.method.title + f" ({details})" * bool(details)
+
+
+def titles(lanes: Sequence[Settings]) -> list[str]:
+    """Each lane's method, and those settings that tell it from the others."""
+    found = [_title(lane, lanes) for lane in lanes]
+    return [title + f" #{at + 1}" * (found.count(title) > 1) for at, title in enumerate(found)]

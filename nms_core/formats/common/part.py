@@ -1,0 +1,156 @@
+"""What a format makes of one file, before files are put together."""
+
+import itertools
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nms_core.formats.common.files import File
+from nms_core.model import ImageInfo, Scene
+from nms_core.model.checks import Flags, Floats, Ints
+from nms_core.model.masks import Masks
+
+_WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:\.0*|,0+)?")
+
+Size = tuple[int, int]
+
+
+class Classes(NamedTuple):
+    labels: Ints
+    names: dict[int, str]
+    numbered: bool = True
+    respelled: tuple[str, ...] = ()  # a phrase for each spelling that was taken for another
+
+
+@dataclass(eq=False)
+class Part:
+    """Boxes as the file has them. Without scores they are ground truth."""
+
+    images: list[ImageInfo]
+    boxes: Floats
+    where: Callable[[int], str]  # the file, line and column of a row
+    box_format: str | None = "xyxy"  # None where the file leaves it open
+    image_of: Ints | None = None  # for each row; None where all belong to the first image
+    classes: Classes | None = None
+    scores: Floats | None = None
+    objectness: Floats | None = None
+    crowd: Flags | None = None
+    masks: Masks | None = None
+    notices: list[str] = field(default_factory=list)
+
+    box_choices: tuple[str, ...] = ("xyxy", "xywh", "cxcywh")  # where `box_format` is None
+    corners_by_custom: bool = False  # an open convention means corners, if the numbers allow
+    normalised: bool | None = None  # None: the numbers tell
+    undecided: bool = False  # no boxes, so it may be candidates or ground truth
+    takes_names: bool = False  # classes count from 0, as in a names file that lies nearby
+    scope: str = ""  # the folder within which the images' ids are unique, if only there
+    to_image: Callable[[Floats, Size], Floats] | None = None  # from a model's input pixels
+    photos: list[File] = field(default_factory=list)
+    scene: Scene | None = None
+    name: str = ""  # the file's
+
+
+def tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def number_or_text(value: Any) -> int | str:
+    """7, 7.0 and "7" are one number. "007" is a name."""
+    text = tidy(str(value))
+    whole = _WHOLE_NUMBER.fullmatch(text.replace("−", "-"))
+    return int(whole[1]) if whole else text
+
+
+class Coder:
+    """Numbers distinct values in the order of their first appearance, over any number of calls."""
+
+    def __init__(self) -> None:
+        self._codes: dict[Any, int] = defaultdict(itertools.count().__next__)
+
+    def __call__(self, values: Iterable[Any]) -> Ints:
+        return np.fromiter(map(self._codes.__getitem__, values), np.int64)
+
+    @property
+    def values(self) -> list[Any]:
+        return list(self._codes)
+
+
+def _usual_spellings(names: list[str], counts: Ints) -> dict[str, str]:
+    """ "Dog", "DOG" and "dog." are one class. "a" and "A" are two, for detectors of letters."""
+    words: dict[str, Counter[str]] = defaultdict(Counter)
+    for name, count in zip(names, counts.tolist(), strict=True):
+        word = unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+        words[word if sum(map(str.isalpha, word)) > 2 else name][name] += count
+    usual = {}
+    for uses in words.values():
+        best = max(uses, key=lambda n: (uses[n], n.isascii(), -len(n), n.islower()))
+        usual.update(dict.fromkeys(uses, best))
+    return usual
+
+
+def classes_from_codes(codes: Ints, values: Sequence[Any]) -> Classes:
+    """Row i has the class `values[codes[i]]`: all numbers, or else all taken as names."""
+    distinct = [number_or_text(value) for value in values]
+    if all(isinstance(value, int) for value in distinct):
+        return Classes(np.array(distinct, np.int64)[codes], {})
+    texts = [str(value) or "unnamed" for value in distinct]
+    usual = _usual_spellings(texts, np.bincount(codes, minlength=len(texts)))
+    names = sorted(set(usual.values()))
+    label_of = {name: label for label, name in enumerate(names)}
+    labels = np.array([label_of[usual[text]] for text in texts], np.int64)
+    respelled = tuple(f"{shown(old)} as {shown(new)}" for old, new in usual.items() if old != new)
+    return Classes(labels[codes], dict(enumerate(names)), False, respelled)
+
+
+def classes_of(values: Iterable[Any]) -> Classes:
+    coder = Coder()
+    return classes_from_codes(coder(values), coder.values)
+
+
+def with_names(numbers: Classes, names: Classes) -> Classes:
+    """Join a column of class numbers and one of names. Where they disagree, the names hold."""
+    if names.numbered:
+        return numbers
+    distinct, first, group = np.unique(numbers.labels, return_index=True, return_inverse=True)
+    name_of = names.labels[first]
+    if not numbers.numbered or (name_of[group] != names.labels).any():
+        return names
+    texts = [names.names[label] for label in name_of.tolist()]
+    return Classes(
+        numbers.labels, dict(zip(distinct.tolist(), texts, strict=True)), True, names.respelled
+    )
+
+
+def named_classes(numbers: Sequence[int | None], names: Sequence[str | None]) -> Classes | None:
+    """For formats that give each box a class number, a name or both."""
+    known = {number: name for number, name in zip(numbers, names, strict=True) if name}
+    known.pop(None, None)
+    either = zip(names, numbers, strict=True)
+    named = [name or known.get(number, number) for name, number in either]
+    if None not in numbers:
+        return with_names(classes_of(numbers), classes_of(named))
+    return None if set(named) == {None} else classes_of("" if n is None else n for n in named)
+
+
+def box_array(rows: Sequence[Any]) -> Floats:
+    return np.array(rows, np.float64).reshape(-1, 4)
+
+
+def image_info(
+    id: int | str, file_name: str | None = None, width: Any = None, height: Any = None
+) -> ImageInfo:
+    """Tools write a size of 0 or -1 where they do not know it."""
+    if not all(side is not None and 1 <= side < 2**31 for side in (width, height)):
+        return ImageInfo(id, file_name or None)
+    return ImageInfo(id, file_name or None, round(width), round(height))
+
+
+def shown(value: Any) -> str:
+    """A value from a file, short and on one line, for a message."""
+    text = str(value)
+    return repr(text if len(text) <= 40 else text[:40] + "...")

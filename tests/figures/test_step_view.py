@@ -1,0 +1,91 @@
+"""The numbers that a slide prints, against ones worked out independently."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import nms_core as nms
+from nms_core import samples, simulate
+from nms_core.figures.palette import LIGHT
+from nms_core.figures.slides.grids import brief
+from nms_core.figures.slides.photo import Backdrop, draw_scene, sampled
+from nms_core.figures.slides.sheet import Area, Sheet
+from nms_core.figures.slides.step_view import FOCUS, StepView
+from nms_core.methods import METHODS, configure
+from nms_core.trace import record
+
+CHAIN = [[0, 0, 100, 100], [25, 0, 125, 100], [50, 0, 150, 100]], [0.9, 0.8, 0.7]
+_ = np.nan
+
+
+def last(trace):
+    return StepView(trace, len(trace.steps) - 1)
+
+
+def test_greedy_fills_the_decay_matrix_a_row_at_a_time():
+    trace = nms.explain(*CHAIN)
+    assert_allclose(
+        StepView(trace, 0).overlaps(), [[1, 0.6, 1 / 3], [0.6, 1, 0.6], [1 / 3, 0.6, 1]]
+    )
+    assert np.isnan(StepView(trace, 0).weights()).all()
+    assert_allclose(StepView(trace, 1).weights(), [[_, 0, 1], [_, _, _], [_, _, _]])
+
+
+def test_a_capped_sentinel_gets_no_weight_from_later_ones():
+    moment = last(nms.explain(*CHAIN, iou_threshold=0.9, max_detections=1))
+    assert_allclose(moment.weights(), [[_, 1, 1], [_, _, 1], [_, _, _]])
+
+
+def test_classes_on_show_never_share_a_symbol():
+    moment = last(nms.explain([[0, 0, 1, 1]] * 80, np.linspace(0, 1, 80), np.arange(80)))
+    assert len({moment.class_symbol(LIGHT, label) for label in moment.shown_classes}) == FOCUS
+
+
+def test_soft_nms_reorders_the_matrices():
+    moment = last(nms.explain(*CHAIN, method="soft", kernel="linear"))
+    assert moment.lines.tolist() == [0, 2, 1]
+    assert_allclose(moment.weights(), [[_, 2 / 3, 0.4], [_, _, 0.4], [_, _, _]])
+
+
+def test_matrix_nms_keeps_its_triangle_when_the_scores_reorder():
+    moment = last(nms.explain(*CHAIN, method="matrix", kernel="linear"))
+    assert moment.shown.tolist() == [0, 2, 1]
+    assert_allclose(moment.overlaps(), [[_, 0.6, 1 / 3], [_, _, 0.6], [_, _, _]])
+    assert_allclose(moment.weights(), [[_, 0.4, 2 / 3], [_, _, 1], [_, _, _]])
+
+
+def test_the_class_mask_clears_mixed_pairs():
+    moment = last(nms.explain(*CHAIN, ["a", "b", "a"], method="fast"))
+    assert_allclose(moment.overlaps(), [[_, _, 1 / 3], [_, _, _], [_, _, _]])
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_large_scene_shows_the_subject_and_its_cause(method):
+    trace = record(samples.load("pedestrians").detections, configure(method))
+    for index in range(0, len(trace.steps), 7):
+        moment = StepView(trace, index)
+        assert len(moment.shown) == FOCUS
+        if moment.subject is not None:
+            assert set(moment.involved[:3]) <= set(moment.lines)
+
+
+def test_sampled_masks_equal_decoded_ones():
+    masks = simulate.crowd(3, crowding=1, noise=1).detections.masks
+    height, width = masks.sizes[0]
+    xs, ys = np.arange(-20, width + 20, 3) + 0.5, np.arange(-20, height + 20, 2) + 0.5
+    for row in range(len(masks)):
+        drawn = np.zeros((len(ys), len(xs)), bool)
+        part, drawn_part = sampled(masks, row, xs / width, ys / height)
+        drawn[part] = drawn_part
+        np.testing.assert_array_equal(drawn, np.pad(masks.dense(row), 20)[::2, ::3])
+
+
+def test_brief_numbers_are_not_rounded_to_zero_or_one():
+    values = [0, 0.001, 0.6, 0.998, 1, 1.01, 2.34, -0.5, 250]
+    assert list(map(brief, values)) == ["0", "≈0", ".60", "≈1", "1", ">1", "2.3", "-.50", "250"]
+
+
+def test_a_crowded_scene_says_how_many_boxes_it_leaves_out():
+    trace = nms.explain([[0, 0, 10, 10]] * 1000, np.linspace(0.9, 0.1, 1000))
+    note = draw_scene(Sheet(LIGHT, 1), last(trace), Backdrop(trace, None), Area(0, 0, 500, 400))
+    assert note == "699 not drawn"  # all but the one kept and 300 of the removed
