@@ -1,4 +1,4 @@
-"""The bundled samples: real photos with a real detector's boxes before NMS."""
+"""The bundled samples: real photos with boxes from before NMS."""
 
 from dataclasses import replace
 from functools import cache
@@ -15,6 +15,7 @@ class Sample(NamedTuple):
     name: str
     title: str
     description: str
+    photo: str | None = None  # the sample whose photo this one shares
 
 
 class LabelledSet(NamedTuple):
@@ -25,8 +26,9 @@ class LabelledSet(NamedTuple):
     images: Path
 
 
-OPENING = "horses"
+OPENING = "six"
 _SAMPLES = (
+    Sample("six", "Six boxes", "Three objects, six boxes: which should stay?", photo="person"),
     Sample("horses", "Horses", "One class and few candidates: every number fits on the screen."),
     Sample(
         "dog",
@@ -35,7 +37,6 @@ _SAMPLES = (
     ),
     Sample("giraffe", "Giraffe and zebra", "Two animals of different classes whose boxes overlap."),
     Sample("person", "Person, dog and horse", "Three separate objects, each found several times."),
-    Sample("kite", "Kites on a beach", "Many small objects, where a few pixels change the IoU."),
     Sample("cars", "City street", "A row of cars that hide each other, among people and lights."),
     Sample(
         "pedestrians",
@@ -43,11 +44,12 @@ _SAMPLES = (
         "A sliding-window detector's piles of boxes, with model-labelled ground truth.",
     ),
 )
+_WITHOUT_PHOTO = ("kite",)  # on no menu, but saved links name them
+PETS_CREDIT = "Frames from PETS 2009, © University of Reading, by way of OpenCV's sample video."
 LABELLED_SET = LabelledSet(
     "Pedestrians",
-    "Frames of OpenCV's sample video (apparently PETS 2009, University of Reading). Candidates"
-    " from OpenCV's HOG people detector, scored 1 − exp(−SVM margin). Ground truth model-labelled"
-    " by DETR ResNet-50.",
+    f"{PETS_CREDIT} Candidates from OpenCV's HOG people detector, scored 1 − exp(−SVM margin)."
+    " Ground truth model-labelled by DETR ResNet-50.",
     SAMPLE_DATA / "pedestrians" / "candidates.json",
     SAMPLE_DATA / "pedestrians" / "ground_truth.json",
     SAMPLE_DATA / "pedestrians" / "images",
@@ -59,15 +61,19 @@ def catalogue() -> dict[str, Sample]:
     return {sample.name: sample for sample in _SAMPLES}
 
 
+def exists(name: str) -> bool:
+    return name in catalogue() or name in _WITHOUT_PHOTO
+
+
 def _known(name: str) -> str:
     # Names arrive in links and scene files, so only listed ones may become paths.
-    if name not in catalogue():
+    if not exists(name):
         raise InputError(f"There is no sample {name!r}. The samples are {', '.join(catalogue())}.")
     return name
 
 
 def photo_path(name: str) -> Path:
-    return SAMPLE_DATA / "photos" / f"{_known(name)}.jpg"
+    return SAMPLE_DATA / "photos" / f"{catalogue()[name].photo or name}.jpg"
 
 
 def scene_path(name: str) -> Path:
@@ -82,4 +88,5 @@ def photo(name: str) -> bytes:
 def load(name: str) -> Scene:
     """A sample with its photo. Its rows go by falling score."""
     path = scene_path(name)
-    return replace(from_bytes(path.read_bytes(), name=path.name), photo=photo(name))
+    scene = from_bytes(path.read_bytes(), name=path.name)
+    return scene if name in _WITHOUT_PHOTO else replace(scene, photo=photo(name))

@@ -26,7 +26,6 @@ SCENE_FRAME = 750
 TRUTH_PROBABILITY = 0.8
 
 DARKNET = "Photo from Darknet, © 2018 Joseph Redmon, MIT licence."
-KITE = "Photo © H. Michael Miley, as distributed with Darknet."
 DLIB = "Photo from dlib's examples, Davis E. King, public domain."
 
 
@@ -50,7 +49,6 @@ def recipes(found: sources.Sources) -> dict[str, Recipe]:
         "person": Recipe(
             darknet / "person.jpg", DARKNET, ("person", "dog", "horse"), TWO_SIZES, 0.05
         ),
-        "kite": Recipe(darknet / "kite.jpg", KITE, ("person", "kite"), MIRRORED, 0.1),
         "cars": Recipe(street, DLIB, street_classes, TWO_SIZES, 0.2),
     }
 

@@ -61,7 +61,7 @@ def _pick(workspace: Workspace, wanted: str | None) -> int:
 
 def _open(arguments: argparse.Namespace) -> Scene:
     source, path = arguments.source, Path(arguments.source)
-    if source.lower() in samples.catalogue() and not path.is_file():
+    if samples.exists(source.lower()) and not path.is_file():
         return samples.load(source.lower())
     if not path.exists():
         raise InputError(

@@ -18,7 +18,7 @@ def test_each_sample_has_its_photo_and_duplicates_to_remove(name):
     scene = samples.load(name)
     assert (scene.sample, scene.title) == (name, samples.catalogue()[name].title)
     assert Image.open(io.BytesIO(scene.photo)).size == (scene.width, scene.height)
-    assert "Candidates from" in scene.credit
+    assert "Candidates from" in scene.credit or "simulated" in scene.credit
     scores = scene.detections.best_scores
     assert (np.diff(scores) <= 0).all() and 0 < scores[-1] < scores[0] <= 1
     kept = {
@@ -28,8 +28,21 @@ def test_each_sample_has_its_photo_and_duplicates_to_remove(name):
     assert 0 < kept["greedy"] < 0.7 * kept["none"]
 
 
-def test_the_opening_sample_is_small_and_tells_fast_from_greedy():
-    horses = samples.load(samples.OPENING).detections
+def test_the_opening_sample_leaves_one_box_for_each_object():
+    six = samples.load(samples.OPENING).detections
+    assert len(six) == 6
+    assert sorted(run(six, configure("greedy")).labels) == [0, 1, 2]
+
+
+def test_the_kites_open_without_their_photo():
+    scene = samples.load("kite")
+    assert scene.photo is None and len(scene.detections) == 138
+    assert "kite" not in samples.catalogue()
+    assert not list(SAMPLE_DATA.rglob("kite.jp*"))
+
+
+def test_horses_tell_fast_from_greedy():
+    horses = samples.load("horses").detections
     assert horses.scores.shape == (16,)
     greedy, fast = (set(run(horses, configure(method)).indices) for method in ("greedy", "fast"))
     assert fast < greedy
@@ -47,7 +60,7 @@ def test_darknet_keeps_a_box_in_one_class_and_not_in_another():
 
 def test_only_listed_names_are_opened():
     for name in ("zebra", "../pedestrians/candidates", ""):
-        with pytest.raises(InputError, match="The samples are horses, dog"):
+        with pytest.raises(InputError, match="The samples are six, horses, dog"):
             samples.load(name)
 
 
