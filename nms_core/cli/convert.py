@@ -11,10 +11,10 @@ from typing import Any
 from nms_core import formats
 from nms_core.cli import options
 from nms_core.formats.common.files import from_stream
+from nms_core.formats.common.outputs import check_outputs
 from nms_core.formats.common.reading import Kind
 from nms_core.formats.common.writing import check_suffix, csv_chunks
 from nms_core.model import Dataset, GroundTruth
-from nms_core.model.errors import InputError
 
 
 def add_files(parser: argparse.ArgumentParser) -> None:
@@ -38,10 +38,8 @@ def load_files(arguments: argparse.Namespace, kind: Kind | None) -> formats.Load
     output = arguments.output
     if output:
         check_suffix(output)
-        if output.exists() and any(
-            Path(name).resolve() == output.resolve() for name in arguments.files
-        ):
-            raise InputError(f"{output} is an input, and would be lost. Choose another --output.")
+    paths = [name for name in arguments.files if name != "-"]
+    check_outputs([output], [*paths, arguments.names], [arguments.images])
     sources = [
         from_stream("stdin", sys.stdin.buffer) if name == "-" else name for name in arguments.files
     ]

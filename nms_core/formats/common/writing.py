@@ -10,6 +10,7 @@ import numpy as np
 
 from nms_core.formats.common import rle
 from nms_core.formats.common.cells import safe_cell
+from nms_core.formats.common.outputs import write_file
 from nms_core.model import Boxes, Dataset, Detections
 from nms_core.model.checks import Floats, Ints
 from nms_core.model.errors import InputError
@@ -122,9 +123,4 @@ def check_suffix(path: str | os.PathLike[str]) -> str:
 
 def write(dataset: Dataset[Any], path: str | os.PathLike[str]) -> None:
     """CSV or COCO JSON, by the name's suffix."""
-    chunks = csv_chunks(dataset) if check_suffix(path) == ".csv" else [to_coco(dataset)]
-    try:
-        with open(path, "wb") as stream:
-            stream.writelines(chunks)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+    write_file(path, csv_chunks(dataset) if check_suffix(path) == ".csv" else to_coco(dataset))
