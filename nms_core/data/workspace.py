@@ -13,10 +13,9 @@ from nms_core import samples
 from nms_core.data.alignment import Aligned, align, arranged
 from nms_core.data.classes import ClassMap
 from nms_core.data.evidence import Support, support
-from nms_core.data.health import Finding, check_health
 from nms_core.data.images import ImageMap, image_name
 from nms_core.data.scenes import scene_of
-from nms_core.formats import load
+from nms_core.formats import Loaded, load
 from nms_core.formats.common.photos import Photos, find_photos
 from nms_core.formats.common.reading import SCORES_IGNORED, SCORES_MADE_UP, Kind
 from nms_core.model import Dataset, Detections, GroundTruth, ImageInfo, Scene
@@ -25,15 +24,23 @@ from nms_core.model.errors import InputError
 
 Progress = Callable[[float, str], None] | None
 
+# Said of one pair of files, so none of it holds once either is replaced.
+_UNMATCHED: dict[str, Any] = {"class_map": None, "image_map": None, "shared_images_only": False}
+
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """Where one side came from, kept so that it can be read again once image sizes are known."""
+    """Where one side came from, kept so that it can be read again."""
 
     files: Any
     options: Mapping[str, Any]
     formats: tuple[str, ...]
     notices: tuple[str, ...]
+    readings: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, files: Any, options: Mapping[str, Any], loaded: Loaded) -> "Source":
+        return cls(files, options, loaded.formats, loaded.notices)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +52,12 @@ class Workspace:
     photos: Photos = field(default_factory=Photos)
     class_map: ClassMap | None = None
     image_map: ImageMap | None = None
+    shared_images_only: bool = False  # labelled images that the candidates lack are not scored
     credit: str = ""
     sample_title: str = ""  # only the bundled set has one
     candidates_source: Source | None = None
     truth_source: Source | None = None
+    photo_sources: Mapping[str, Any] = field(default_factory=dict)  # by photo, what held it
     saved_scene: Scene | None = None  # where the candidates came from a scene file
     key: str = field(default_factory=lambda: uuid4().hex, init=False)
 
@@ -59,6 +68,7 @@ class Workspace:
         truth: Any = None,
         images: Any = None,
         class_map: ClassMap | None = None,
+        truth_options: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> "Workspace":
         """Open files on this machine; `options` go to the reader. Never pass a visitor's text."""
@@ -66,9 +76,10 @@ class Workspace:
         if images is not None:
             workspace = workspace.with_photos(images)
         if truth is not None:
-            workspace = workspace.with_truth(truth, **options)
+            shared = {name: value for name, value in options.items() if name != "columns"}
+            workspace = workspace.with_truth(truth, **{**shared, **(truth_options or {})})
         if candidates is not None:
-            workspace = workspace.with_candidates(candidates, **options)
+            workspace = workspace.with_candidates(candidates, labels_too=truth is None, **options)
         return replace(workspace, class_map=class_map)
 
     @staticmethod
@@ -79,41 +90,30 @@ class Workspace:
         workspace = Workspace.from_paths(shipped.candidates, shipped.truth, shipped.images)
         return replace(workspace, sample_title=shipped.title, credit=shipped.credit)
 
-    def with_candidates(self, files: Any, progress: Progress = None, **options: Any) -> "Workspace":
+    def with_candidates(
+        self, files: Any, progress: Progress = None, labels_too: bool = True, **options: Any
+    ) -> "Workspace":
         """Replace the candidates. Photos and ground truth that come with them are taken too."""
-        keywords = self._reading(progress) | options
-        loaded = load(files, **keywords)
-        truth = loaded.truth if loaded.candidates is not None else None
+        loaded = self._load(files, None, progress, options)
         if loaded.candidates is None and loaded.truth is not None:
-            loaded = load(files, kind="candidates", **keywords)
+            loaded = self._load(files, "candidates", progress, options)
         if loaded.candidates is None:
             raise InputError("The candidates hold only photos, and no file of boxes.")
-        source = Source(files, options, loaded.formats, loaded.notices)
-        return replace(
-            self,
-            # Ground truth that was not opened by itself goes with the candidates it came with.
-            given_truth=self.given_truth if self.truth_source else truth,
-            photos=loaded.photos,
-            given_candidates=loaded.candidates,
-            candidates_source=source,
-            saved_scene=loaded.scene,
-            class_map=None,  # it described the candidates that these replace
-            image_map=None,
-        )
+        source = Source.of(files, options, loaded)
+        changes = {"given_candidates": loaded.candidates, "candidates_source": source}
+        if labels_too and loaded.truth is not None:
+            changes |= {"given_truth": loaded.truth, "truth_source": source}
+        changes |= self._photos_with(loaded.photos, files)
+        return replace(self, **changes | _UNMATCHED, saved_scene=loaded.scene)
 
     def with_truth(self, files: Any, progress: Progress = None, **options: Any) -> "Workspace":
         """Replace the ground truth. Photos that come with it are taken too."""
         loaded = load(files, kind="truth", images=self.photos, progress=progress, **options)
         if loaded.truth is None:
             raise InputError("The ground truth holds only photos, and no file of boxes.")
-        return replace(
-            self,
-            given_truth=loaded.truth,
-            truth_source=Source(files, options, loaded.formats, loaded.notices),
-            photos=loaded.photos,
-            class_map=None,
-            image_map=None,
-        )._resized(progress, truth=False)
+        changes = {"given_truth": loaded.truth, "truth_source": Source.of(files, options, loaded)}
+        changes |= self._photos_with(loaded.photos, files)
+        return replace(self, **changes | _UNMATCHED)._read_again("candidates", progress)
 
     def with_photos(self, files: Any, progress: Progress = None) -> "Workspace":
         """Add photos to those already here."""
@@ -122,73 +122,80 @@ class Workspace:
             raise InputError(
                 "No photo was found there. Photos are image files such as JPEG or PNG."
             )
-        by_name = {file.name: file for file in (self.photos + found).files}
-        return replace(self, photos=Photos(by_name.values()))._resized(progress)
+        changed = replace(self, **self._photos_with(found, files))
+        return changed._read_again("truth", progress)._read_again("candidates", progress)
 
     def without_candidates(self) -> "Workspace":
-        gone: dict[str, Any] = dict.fromkeys(
-            ("given_candidates", "candidates_source", "saved_scene")
+        return replace(
+            self, given_candidates=None, candidates_source=None, saved_scene=None, **_UNMATCHED
         )
-        return replace(self, **gone, class_map=None, image_map=None)
 
     def without_photos(self) -> "Workspace":
-        return replace(self, photos=Photos())
+        return replace(self, photos=Photos(), photo_sources={})
 
     def without_truth(self) -> "Workspace":
-        return replace(self, given_truth=None, truth_source=None, class_map=None, image_map=None)
+        scene = self.saved_scene and replace(self.saved_scene, truth=None)
+        return replace(self, given_truth=None, truth_source=None, saved_scene=scene, **_UNMATCHED)
 
     def without_empty_images(self) -> "Workspace":
-        """Drop the ground truth of images that the candidates do not mention."""
-        if self.aligned is None or self.given_truth is None:
-            return self
-        images, empty = self.given_truth.images, set(self.aligned.empty_images)
-        kept = [at for at, image in enumerate(images) if image_name(image) not in empty]
-        truth = arranged(self.given_truth, kept, [images[at] for at in kept])
-        return replace(self, given_truth=truth)
+        """Leave out the ground truth of images that the candidates do not mention."""
+        return replace(self, shared_images_only=True)
 
-    def _reading(self, progress: Progress) -> dict[str, Any]:
+    def _load(
+        self, files: Any, kind: Kind | None, progress: Progress, options: Mapping[str, Any]
+    ) -> Loaded:
         sizes = self.given_truth.images if self.given_truth else ()
-        return {"images": self.photos, "sizes": sizes, "progress": progress}
+        return load(files, kind=kind, images=self.photos, sizes=sizes, progress=progress, **options)
 
-    def _resized(self, progress: Progress, truth: bool = True) -> "Workspace":
-        """Read again whatever was left in other units for want of an image size."""
+    def _photos_with(self, found: Photos, files: Any) -> dict[str, Any]:
+        """New photos go first, so that they win over older namesakes."""
+        held = set(map(id, self.photos.files))
+        new = {file.name: file for file in found.files if id(file) not in held}
+        older = [file for file in self.photos.files if file.name not in new]
+        sources = {name: kept for name, kept in self.photo_sources.items() if name not in new}
+        return {
+            "photos": Photos([*new.values(), *older]),
+            "photo_sources": sources | dict.fromkeys(new, files),
+        }
 
-        def again(dataset: Dataset[Any] | None, source: Source | None, kind: Kind) -> Any:
-            if dataset is None or source is None or not (dataset.normalised or source.notices):
-                return dataset, source
-            loaded = load(source.files, **self._reading(progress), **source.options, kind=kind)
-            return getattr(loaded, kind), replace(source, notices=loaded.notices)
-
-        candidates, source = again(self.given_candidates, self.candidates_source, "candidates")
-        changed = replace(self, given_candidates=candidates, candidates_source=source)
-        if truth:
-            objects, source = again(self.given_truth, self.truth_source, "truth")
-            changed = replace(changed, given_truth=objects, truth_source=source)
-        return changed
+    def _read_again(self, kind: Kind, progress: Progress) -> "Workspace":
+        """A side that was left in other units for want of image sizes, or a lone unnamed image."""
+        dataset, source = getattr(self, f"given_{kind}"), getattr(self, f"{kind}_source")
+        if source is None or not (dataset.normalised or source.notices or len(dataset) == 1):
+            return self
+        loaded = self._load(source.files, kind, progress, source.options)
+        source = Source.of(source.files, source.options, loaded)
+        return replace(self, **{f"given_{kind}": getattr(loaded, kind), f"{kind}_source": source})
 
     @cached_property
     def _candidates_or_none_at_all(self) -> Dataset[Detections]:
         if self.given_candidates is not None:
             return self.given_candidates
         truth = self.given_truth
-        photos = tuple(ImageInfo(file.name, file.name) for file in self.photos.files)
-        images = truth.images if truth else photos
+        names = sorted(file.name for file in self.photos.files)
+        images = truth.images if truth else tuple(ImageInfo(name, name) for name in names)
         offsets = np.zeros(len(images) + 1, np.int64)
         return Dataset(images, offsets, Detections([], []), bool(truth and truth.normalised))
 
-    @cached_property
-    def _alignment(self) -> Aligned | InputError | None:
-        if self.given_truth is None:
-            return None
+    def _align(self, truth: Dataset[GroundTruth]) -> Aligned:
         ours, theirs = self.candidates_source, self.truth_source
         if ours and theirs and SCORES_MADE_UP in ours.notices and SCORES_IGNORED in theirs.notices:
-            return InputError(
+            raise InputError(
                 "The candidates have no scores but the ground truth has, so the two look swapped."
                 " Open each in the other's place."
             )
+        aligned = align(self._candidates_or_none_at_all, truth, self.class_map, self.image_map)
+        if not (self.shared_images_only and aligned.empty_images):
+            return aligned
+        empty = set(aligned.empty_images)
+        kept = [at for at, image in enumerate(truth.images) if image_name(image) not in empty]
+        truth = arranged(truth, kept, [truth.images[at] for at in kept])
+        return align(self._candidates_or_none_at_all, truth, self.class_map, self.image_map)
+
+    @cached_property
+    def _alignment(self) -> Aligned | InputError | None:
         try:
-            candidates = self._candidates_or_none_at_all
-            return align(candidates, self.given_truth, self.class_map, self.image_map)
+            return None if self.given_truth is None else self._align(self.given_truth)
         except InputError as error:
             return error.with_traceback(None)
 
@@ -221,9 +228,10 @@ class Workspace:
         worth = 2 * (np.diff(self.candidates.offsets) > 0) + self.has_photo
         return int(worth.argmax()) if len(worth) else 0
 
-    @cached_property
-    def health(self) -> list[Finding]:
-        return check_health(self)
+    @property
+    def labels_came_with_candidates(self) -> bool:
+        ours, theirs = self.candidates_source, self.truth_source
+        return ours is not None and theirs is not None and ours.files is theirs.files
 
     @property
     def title(self) -> str:
@@ -241,7 +249,7 @@ class Workspace:
 
     def scene(self, image: int) -> Scene:
         """One image on its photo, or on a blank canvas, with its rows in their order."""
-        if self.saved_scene is not None and self.truth_source is None:
+        if self.saved_scene and (self.given_truth is None or self.labels_came_with_candidates):
             return self.saved_scene
         image = range(len(self))[image]
         labelled = self.aligned is not None and image < len(self.aligned.truth)

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from nms_core import InputError
-from nms_core.data import ClassMismatch, Workspace
+from nms_core.data import ClassMismatch, Workspace, check_health
 from nms_core.figures.photo import Layer, photo_figure
 from nms_core.formats import NamedFile
 from nms_core.formats.scene import to_bytes
@@ -24,7 +24,7 @@ def photo(name="a.png", size=(200, 100)):
 
 
 def warnings(workspace):
-    return " ".join(text for level, text in workspace.health if level == "warning")
+    return " ".join(text for level, text in check_health(workspace) if level == "warning")
 
 
 def test_files_in_each_others_place_are_not_tuned_on():
@@ -54,7 +54,7 @@ def test_the_order_of_loading_does_not_matter(order):
     for step in order:
         before, workspace = workspace, steps[step](workspace)
         assert workspace.key != before.key
-        assert workspace.health
+        assert check_health(workspace)
         assert workspace.scene(0).width > 0
     scene = workspace.scene(0)
     assert scene.detections.boxes.tolist() == scene.truth.boxes.tolist() == [[50, 25, 150, 75]]
@@ -138,3 +138,35 @@ def test_the_figure_traces_each_box_and_keeps_names_as_text():
     assert figure.layout.yaxis.range == pytest.approx((scene.height, 0), abs=1)
     shown = {line.name.removesuffix(" (2)"), *line.hovertext, figure.layout.annotations[0].text}
     assert shown == {"&lt;b&gt;x&lt;/b&gt;"}
+
+
+def zipped(name, *files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for file in files:
+            archive.writestr(file.name, file.data)
+    return NamedFile(name, data.getvalue())
+
+
+def test_new_candidates_keep_the_labels_that_came_with_the_old():
+    workspace = Workspace().with_candidates(zipped("all.zip", FRACTIONS, OBJECTS, photo()))
+    assert len(workspace.with_candidates(FRACTIONS).aligned.truth.items) == 1
+
+
+def test_labels_that_come_with_new_candidates_replace_the_old():
+    two = NamedFile("truth.csv", OBJECTS.data + b"a.png,0,0,0,9,9\n")
+    archive = zipped("new.zip", FRACTIONS, two, photo())
+    workspace = Workspace().with_truth(OBJECTS).with_candidates(archive)
+    assert len(workspace.aligned.truth.items) == 2
+    assert len(Workspace.from_paths(archive, OBJECTS).aligned.truth.items) == 1
+
+
+def test_adding_photos_leaves_images_without_candidates_unscored():
+    labels = [NamedFile(f"{name}.txt", b"0 0.5 0.5 0.5 0.5\n") for name in "ab"]
+    workspace = Workspace().with_candidates(FRACTIONS).with_truth(labels).without_empty_images()
+    assert len(workspace.with_photos([photo(), photo("b.png")]).aligned.truth) == 1
+
+
+def test_a_newer_photo_wins_over_its_namesake():
+    workspace = Workspace().with_candidates(FRACTIONS).with_photos(photo("old/a.png"))
+    assert workspace.with_photos(photo("new/a.png", (40, 20))).scene(0).width == 40

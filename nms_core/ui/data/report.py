@@ -1,9 +1,12 @@
 """The health check, and how to get better candidates."""
 
+from functools import partial
+
 import streamlit as st
 
-from nms_core.data import Workspace
+from nms_core.data import Workspace, check_health
 from nms_core.ui.data.matching import show_editors, show_problem
+from nms_core.ui.data.memory import remembered
 from nms_core.ui.text import plain
 
 _ICONS = {"ok": ":blue[:material/check_circle:]", "note": ":gray[:material/info:]"}
@@ -24,7 +27,7 @@ def show_report(workspace: Workspace) -> None:
     st.subheader("Health check", anchor=False)
     show_problem(workspace, on_data_page=True)
     with st.spinner("Checking the boxes"):
-        findings = workspace.health
+        findings = remembered(workspace, "health", None, partial(check_health, workspace))
     with st.container(gap="xsmall", key="data_health"):
         for level, text in findings:
             if level == "warning":

@@ -9,7 +9,7 @@ from nms_core.evaluation.metrics import TITLES
 from nms_core.figures.tuning import charts
 from nms_core.tuning import wording
 from nms_core.ui import shell
-from nms_core.ui.tune.memory import identity
+from nms_core.ui.data.memory import identity
 from nms_core.ui.tune.view import View, show
 
 

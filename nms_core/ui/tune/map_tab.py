@@ -11,8 +11,8 @@ from nms_core.figures.tuning.photos import changes_photo, judged_photo
 from nms_core.tuning import wording
 from nms_core.tuning.parameter_grids import ParameterGrid, variant_title
 from nms_core.ui import shell, state
+from nms_core.ui.data.memory import identity
 from nms_core.ui.data.picker import pick_image
-from nms_core.ui.tune.memory import identity
 from nms_core.ui.tune.question import tuned_controls
 from nms_core.ui.tune.view import View, scene_at, show, show_photo
 

@@ -23,10 +23,10 @@ from nms_core.model.wording import counted
 from nms_core.trace import record
 from nms_core.tuning import wording
 from nms_core.ui import shell
+from nms_core.ui.data.memory import identity
 from nms_core.ui.explore import open_at
 from nms_core.ui.text import plain
 from nms_core.ui.tune.gallery import page_of
-from nms_core.ui.tune.memory import identity
 from nms_core.ui.tune.view import View, scene_at, show, show_photo
 
 _LISTED = 3  # misses beside each photo

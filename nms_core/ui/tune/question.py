@@ -12,8 +12,8 @@ from nms_core.evaluation.matching import MATCHING_IOU
 from nms_core.methods import METHODS, Settings, configure
 from nms_core.tuning.advice import Advice, Study, advise, study, usual_settings
 from nms_core.tuning.goals import GOALS, Goal
+from nms_core.ui.data.memory import identity, progress_bar, remembered
 from nms_core.ui.settings import carried_over, method_picker, settings_controls
-from nms_core.ui.tune.memory import identity, progress_bar, remembered
 
 _KEEP: Final = "session"  # widgets hold their values while another page is open
 

@@ -17,10 +17,10 @@ from nms_core.model.wording import counted
 from nms_core.tuning.resampling import FEWEST_IMAGES
 from nms_core.ui import state
 from nms_core.ui.components import component
+from nms_core.ui.data.memory import identity
 from nms_core.ui.data.picker import pick_image
 from nms_core.ui.player import edit_boxes
 from nms_core.ui.tune.export_tab import download
-from nms_core.ui.tune.memory import identity
 from nms_core.ui.tune.view import scene_at
 
 _SCRIPT = Path(__file__).with_name("references.js")

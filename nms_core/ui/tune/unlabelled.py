@@ -15,9 +15,9 @@ from nms_core.tuning import unlabelled
 from nms_core.tuning.goals import GOALS
 from nms_core.tuning.parameter_grids import score_thresholds
 from nms_core.ui import shell
+from nms_core.ui.data.memory import identity, remembered
 from nms_core.ui.text import plain
 from nms_core.ui.tune.gallery import page_of
-from nms_core.ui.tune.memory import identity, remembered
 from nms_core.ui.tune.question import held_settings, settings_row
 from nms_core.ui.tune.view import scene_at, show, show_photo
 

@@ -19,7 +19,7 @@ from nms_core.tuning.parameter_grids import ParameterGrid
 from nms_core.tuning.tables import full_sweep
 from nms_core.tuning.wording import describe
 from nms_core.ui import shell
-from nms_core.ui.tune.memory import Value, identity, progress_bar, remembered
+from nms_core.ui.data.memory import Value, identity, progress_bar, remembered
 from nms_core.ui.tune.question import Question
 
 
