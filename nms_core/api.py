@@ -26,7 +26,7 @@ def _checked(
     settings = configure(method, **keywords)
     scores = as_array(scores, "scores")
     detections = Detections(boxes, scores, labels, masks, objectness)
-    if labels is not None and detections.scores.ndim == 2 and detections.scores.shape[1] > 1:
+    if labels is not None and detections.scores.ndim == 2:
         raise InputError("With n × C scores the column is the class, so leave labels out.")
     if masks is not None and not settings.method.uses_masks:
         raise InputError(f"{settings.method.title} works on boxes only, so leave masks out.")

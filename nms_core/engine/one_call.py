@@ -25,7 +25,7 @@ from nms_core.geometry.bits import signed
 from nms_core.geometry.search import search_room
 from nms_core.geometry.shapes import Shapes
 from nms_core.model import Detections, Result
-from nms_core.model.checks import Floats, Ints, all_finite, all_proper, as_floats, checked_labels
+from nms_core.model.checks import MAX_COORDINATE, Floats, Ints, as_floats, checked_labels
 
 method_kernel: Callable[
     [SortedCandidates, Floats], KernelOutput
@@ -33,6 +33,25 @@ method_kernel: Callable[
 
 _PLAIN = np.dtype(np.float32), np.dtype(np.float64)
 _ONE_CLASS = np.empty(0, np.int64)
+
+
+@kernel
+def all_finite(values: Floats) -> bool:
+    finite = True
+    for at in range(len(values)):
+        finite &= abs(values[at]) <= 1.7e308
+    return finite
+
+
+@kernel
+def all_proper(boxes: Floats) -> bool:
+    flat = boxes.ravel()
+    proper = True
+    for row in range(len(boxes)):
+        x1, y1, x2, y2 = flat[4 * row], flat[4 * row + 1], flat[4 * row + 2], flat[4 * row + 3]
+        proper &= (x1 >= -MAX_COORDINATE) & (x1 <= x2) & (x2 <= MAX_COORDINATE)
+        proper &= (y1 >= -MAX_COORDINATE) & (y1 <= y2) & (y2 <= MAX_COORDINATE)
+    return proper
 
 
 @kernel

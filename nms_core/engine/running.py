@@ -14,7 +14,6 @@ from nms_core.engine.ordering import cap_images, final_order, gather, line_up
 from nms_core.engine.sorted_candidates import NO_LOG, KernelOutput, SortedCandidates
 from nms_core.geometry.search import search_room
 from nms_core.geometry.shapes import shapes_of
-from nms_core.methods.registry import configure
 from nms_core.model import Dataset, Detections, Result
 from nms_core.model.checks import Flags, Floats, Ints, name_rows
 from nms_core.model.errors import InputError
@@ -38,6 +37,8 @@ def entry_labels(detections: Detections, per_row: int, entries: Ints) -> Ints:
 
 def refuse_unsuitable(detections: Detections, settings: Settings, offsets: Ints) -> None:
     method, boxes = settings.method, detections.boxes
+    if detections.corners is not None:
+        raise InputError("These boxes are rotated, and upright overlaps would be wrong for them.")
     if method.rescales and detections.scores.min(initial=0) < 0:
         negative = (detections.scores < 0).reshape(len(boxes), -1).any(axis=1)
         raise InputError(
@@ -138,7 +139,10 @@ def _verdicts(
     lineup: SortedCandidates, settings: Settings, name: str, values: Floats
 ) -> Iterator[KernelOutput]:
     method = settings.method
-    each = [configure(method.name, **{**settings.values, name: value}) for value in values]
+    each = [
+        Settings(method, {**settings.values, name: method.settings[name].checked(v)})
+        for v in values
+    ]
     if not (method.many_thresholds and name == "iou_threshold"):
         yield from (_decide(lineup, one) for one in each)
         return
@@ -214,5 +218,7 @@ def run_dataset(dataset: Dataset[Detections], settings: Settings) -> Dataset[Det
         results = list(pool.map(one_batch, batches(dataset.offsets)))
     rows, scores, labels, boxes = map(np.concatenate, zip(*results, strict=True))
     masks = items.masks.take(rows) if items.masks and settings.method.uses_masks else None
-    kept = Detections(boxes, scores, labels, masks, None, items.class_names, items.numbered)
+    kept = replace(
+        items.take(rows), boxes=boxes, scores=scores, labels=labels, masks=masks, objectness=None
+    )
     return replace(dataset, offsets=np.searchsorted(rows, dataset.offsets), items=kept)

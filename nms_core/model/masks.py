@@ -7,49 +7,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nms_core.compiled import kernel
 from nms_core.model.checks import Flags, Ints, as_array, name_rows
 from nms_core.model.errors import InputError
 
 Runs = NDArray[np.uint32]
+_PIXELS_AT_ONCE = 1 << 19  # what fits the processor's cache
 
 
-@kernel
-def _column_runs(dense: NDArray[np.uint8]) -> tuple[Runs, Ints]:
-    """Encode down the columns while reading along the rows, as the memory lies."""
-    count, height, width = dense.shape
-    runs = np.empty(1024, np.uint32)
-    starts = np.zeros(count + 1, np.int64)
-    edges = np.empty((width, height), np.int32)
-    found = np.zeros(width, np.int64)
-    for index in range(count):
-        mask = dense[index]
-        for x in range(width):
-            edges[x, 0] = 0
-            found[x] = mask[0, x] != (mask[height - 1, x - 1] if x else 0)
-        for y in range(1, height):
-            above, row = mask[y - 1], mask[y]
-            changed = np.uint8(0)
-            for x in range(width):
-                changed = np.uint8(changed | (above[x] ^ row[x]))
-            if changed:
-                for x in range(width):
-                    if above[x] != row[x]:
-                        edges[x, found[x]] = y
-                        found[x] += 1
-        end = starts[index]
-        if end + found.sum() >= len(runs):
-            runs = np.concatenate((runs, np.empty(len(runs) + found.sum(), np.uint32)))
-        previous = 0
-        for x in range(width):
-            for edge in range(found[x]):
-                position = x * height + edges[x, edge]
-                runs[end] = position - previous
-                previous = position
-                end += 1
-        runs[end] = height * width - previous
-        starts[index + 1] = end + 1
-    return runs[: starts[count]].copy(), starts
+def _edges(dense: Flags) -> Ints:
+    """Where a pixel differs from the one before it, going down the columns of mask after mask."""
+    _, height, width = dense.shape
+    changes = np.empty(dense.shape, bool)  # compared along the rows, as the memory lies
+    np.not_equal(dense[:, 1:], dense[:, :-1], out=changes[:, 1:])
+    changes[:, 0, 1:] = dense[:, 0, 1:] != dense[:, -1, :-1]
+    changes[:, 0, 0] = dense[:, 0, 0]
+    mask, y, x = np.unravel_index(np.flatnonzero(changes), dense.shape)
+    return np.sort((mask * width + x) * height + y)
+
+
+def _column_runs(dense: Flags) -> tuple[Runs, Ints]:
+    count, pixels = len(dense), dense[0].size
+    step = _PIXELS_AT_ONCE // pixels + 1
+    edges = np.concatenate(
+        [_edges(dense[at : at + step]) + at * pixels for at in range(0, count, step)]
+    )
+    borders = np.arange(count + 1) * pixels
+    edges_before = np.searchsorted(edges, borders)
+    runs = np.diff(np.insert(edges, edges_before, borders))
+    return runs.astype(np.uint32), edges_before + np.arange(count + 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +75,15 @@ class Masks:
                     " Threshold probabilities first, as in masks > 0.5."
                 )
             dense = inside
-        runs, starts = _column_runs(np.require(dense, requirements=["C", "W"]).view(np.uint8))
+        runs, starts = _column_runs(dense)
         return cls(runs, starts, np.tile(np.array(dense.shape[1:], np.int64), (len(dense), 1)))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Masks"]) -> "Masks":
+        """The masks of all these, one after another."""
+        starts = np.concatenate([[0], *(np.diff(part.starts) for part in parts)]).cumsum()
+        runs = np.concatenate([part.runs for part in parts])
+        return cls(runs, starts, np.concatenate([part.sizes for part in parts]))
 
     def __len__(self) -> int:
         return len(self.sizes)

@@ -33,6 +33,9 @@ class Tensor:
     def __init__(self, values):
         self.values = np.float32(values)
 
+    def cpu(self):
+        return self
+
     def detach(self):
         return self
 
