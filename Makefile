@@ -28,7 +28,7 @@ $(VENV)/.app: pyproject.toml requirements.txt
 	test -e $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	@echo "Installing into $(VENV). The first time, this takes a minute or two."
 	$(INSTALL) "pip>=25.1"
-	$(INSTALL) --editable .
+	$(INSTALL) --editable ".[onnx]"
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.app

@@ -21,6 +21,14 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache_folder(tmp_path_factory):
+    """No test, nor a server that it starts, touches the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NMS_EXPLORER_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real data that may not be distributed with the project."""
