@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from nms_core.api import explain, suppress
     from nms_core.evaluation import sweep
     from nms_core.formats import read
+    from nms_core.lessons.checker import check
     from nms_core.methods import METHODS
     from nms_core.model import Dataset, Detections, GroundTruth, Result, Scene
     from nms_core.model.errors import InputError
@@ -22,6 +23,7 @@ __all__ = [
     "Result",
     "Scene",
     "Trace",
+    "check",
     "explain",
     "read",
     "suppress",
@@ -33,6 +35,7 @@ _HOMES = {
     "api": ("explain", "suppress"),
     "model.errors": ("InputError",),
     "formats": ("read",),
+    "lessons.checker": ("check",),
     "methods": ("METHODS",),
     "model": ("Dataset", "Detections", "GroundTruth", "Result", "Scene"),
     "trace": ("Fate", "Trace"),

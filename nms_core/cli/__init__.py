@@ -1,7 +1,8 @@
 """The `nms-explorer` command.
 
-Each subcommand is a module here with `add_arguments(parser)` and `run(arguments)`. Only the one
-that is asked for is imported, so that none pays for another's libraries.
+Each subcommand is a module here with `add_arguments(parser)` and `run(arguments)`, which may
+return an exit status. Only the one that is asked for is imported, so that none pays for another's
+libraries.
 """
 
 import argparse
@@ -20,8 +21,9 @@ COMMANDS = {
     "convert": "print any supported file as CSV",
     "run": "suppress a file's candidates and print the boxes that are kept",
     "tune": "recommend settings from candidates and ground truth",
-    "detect": "run an ONNX detector and save its boxes before NMS",
+    "detect": "run a detector over photos or video and save its boxes before NMS",
     "export": "save a step as a figure, or a run as a GIF or an offline player",
+    "check": "check an implementation of NMS, or mark a folder of them",
 }
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 
@@ -41,7 +43,7 @@ def _say_compiling() -> None:
         notice("Compiling for this machine. This happens once, and later runs are quick.")
 
 
-def _dispatch(words: list[str]) -> None:
+def _dispatch(words: list[str]) -> int:
     if words and not words[0].startswith("-"):
         name = words.pop(0)
         if name not in COMMANDS:
@@ -61,7 +63,7 @@ def _dispatch(words: list[str]) -> None:
     from nms_core.compiled import when_compiling  # not for --help: numba is slow to import
 
     with when_compiling(_say_compiling):
-        command.run(arguments)
+        return command.run(arguments) or 0
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -70,7 +72,7 @@ def main(words: Sequence[str] | None = None) -> int:
         # Results are files in the making: the same bytes under any locale and system.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="\n")
     try:
-        _dispatch(list(sys.argv[1:] if words is None else words))
+        status = _dispatch(list(sys.argv[1:] if words is None else words))
         sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes once more as it exits, and would report the same pipe again.
@@ -82,7 +84,7 @@ def main(words: Sequence[str] | None = None) -> int:
         return _refuse(str(error))
     except OSError as error:
         return _refuse(f"{error.filename}: {error.strerror}." if error.filename else str(error))
-    return 0
+    return status
 
 
 def launch() -> NoReturn:

@@ -1,117 +1,61 @@
-"""The methods as their papers state them: dense, slow, and sharing no code with the product."""
+"""Classes, caps and other measures around the NumPy listings, which share no code with kernels."""
 
 import numpy as np
 
+from nms_core.lessons import listings
 
-def overlap_matrix(boxes, masks=None, overlap="iou", pixel_offset=0):
+
+def overlap_matrix(boxes, masks=None, overlap="iou", pixel_offset=0, others=None):
     if masks is not None:
         flat = np.reshape(masks, (len(masks), np.prod(masks.shape[1:]))).astype(float)
-        shared, areas = flat @ flat.T, flat.sum(1)
+        shared, areas, other_areas = flat @ flat.T, flat.sum(1)[:, None], flat.sum(1)
     else:
-        low, high = boxes[:, :2], boxes[:, 2:] + pixel_offset
-        sides = np.minimum(high[:, None], high) - np.maximum(low[:, None], low)
-        shared, areas = sides.clip(0).prod(2), (high - low).prod(1)
-    smaller, union = np.minimum(areas[:, None], areas), areas[:, None] + areas - shared
-    whole = smaller if overlap == "ios" else union
+        grow = np.repeat([0, pixel_offset], 2)
+        a, b = (boxes + grow)[:, None], (boxes if others is None else others) + grow
+        sides = np.minimum(a[..., 2:], b[:, 2:]) - np.maximum(a[..., :2], b[:, :2])
+        shared = sides.clip(0).prod(2)
+        areas, other_areas = ((c[..., 2:] - c[..., :2]).prod(-1) for c in (a, b))
+    whole = np.minimum(areas, other_areas) if overlap == "ios" else areas + other_areas - shared
     return np.divide(shared, whole, out=np.zeros_like(shared), where=shared > 0)
 
 
-# Each takes one class's boxes by falling score, and gives {position: final score}.
+def final_scores(method, iou, scores, boxes, settings):
+    """{position: final score} for one class's boxes, in the order of their rows."""
+    sentinels = []
+
+    def looked_up(a, b):
+        sentinels.append(int(a[0, 4]))
+        return iou[np.ix_(a[:, 4].astype(int), b[:, 4].astype(int))]
+
+    def measured(a, b):
+        return overlap_matrix(a, None, settings["overlap"], settings["pixel_offset"], b).round(12)
+
+    if method == "none":
+        return dict(enumerate(scores))
+    if method == "wbf":
+        fuse = listings.of(method).function(measured)
+        clusters, _, final = fuse(boxes, scores, settings["iou_threshold"])
+        return {members[0]: score for members, score in zip(clusters, final, strict=True)}
+    listing = listings.of(method).function(looked_up)
+    grown = boxes + np.repeat([0, settings["pixel_offset"]], 2)
+    numbered = np.column_stack([grown, np.arange(len(boxes))])
+    names = "iou_threshold", "sigma", "kernel", "beta", "compensate"
+    own = {name: settings[name] for name in names if name in settings}
+    if method in ("soft", "matrix"):
+        final = listing(numbered, scores, score_threshold=0, **own)
+        return {at: final[at] for at in (sentinels if method == "soft" else range(len(final)))}
+    if method == "darknet":
+        kept = np.flatnonzero(listing(numbered, scores[:, None], np.ones(len(scores)), **own))
+    else:
+        kept = listing(numbered, scores, **own)
+    return {at: scores[at] for at in kept}
 
 
-def greedy(iou, scores, boxes, rows, settings):
-    kept = []
-    for box in range(len(scores)):
-        if not (iou[kept, box] > settings["iou_threshold"]).any():
-            kept.append(box)
-    return {box: scores[box] for box in kept}
-
-
-def diou(iou, scores, boxes, rows, settings):
-    low, high = boxes[:, :2], boxes[:, 2:] + settings["pixel_offset"]
-    centres = (low + high) / 2
-    distances = ((centres[:, None] - centres) ** 2).sum(2)
-    diagonals = ((np.maximum(high[:, None], high) - np.minimum(low[:, None], low)) ** 2).sum(2)
-    penalty = (distances / np.where(diagonals, diagonals, 1)) ** settings["beta"]
-    return greedy(iou - penalty, scores, boxes, rows, settings)
-
-
-def fast(iou, scores, boxes, rows, settings):
-    kept = np.flatnonzero(np.triu(iou, 1).max(0) <= settings["iou_threshold"])
-    return {box: scores[box] for box in kept}
-
-
-def soft(iou, scores, boxes, rows, settings):
-    scores, remaining, kept = scores.copy(), np.argsort(rows), {}
-    while len(remaining):
-        sentinel = remaining[scores[remaining].argmax()]
-        kept[sentinel] = scores[sentinel]
-        remaining = remaining[remaining != sentinel]
-        overlaps = iou[sentinel, remaining]
-        if settings["kernel"] == "gaussian":
-            weights = np.exp(-(overlaps**2) / settings["sigma"])
-        else:
-            above = 1 - overlaps if settings["kernel"] == "linear" else 0
-            weights = np.where(overlaps > settings["iou_threshold"], above, 1)
-        scores[remaining] *= weights
-        remaining = remaining[weights > 0]
-    return kept
-
-
-def matrix(iou, scores, boxes, rows, settings):
-    def curve(x):
-        return np.exp(-(x**2) / settings["sigma"]) if settings["kernel"] == "gaussian" else 1 - x
-
-    upper = np.triu(iou, 1)
-    compensation = curve(upper.max(0))
-    offers = compensation > 0
-    return dict(enumerate(scores * (curve(upper[offers]) / compensation[offers, None]).min(0)))
-
-
-def wbf(iou, scores, boxes, rows, settings):
-    clusters, fused = [], np.empty((0, 4))
-    for box in range(len(scores)):
-        low, high = (
-            np.maximum(fused[:, :2], boxes[box, :2]),
-            np.minimum(fused[:, 2:], boxes[box, 2:]),
-        )
-        offset = settings["pixel_offset"]
-        shared = (high + offset - low).clip(0).prod(1)
-        areas = (fused[:, 2:] + offset - fused[:, :2]).prod(1)
-        area = (boxes[box, 2:] + offset - boxes[box, :2]).prod()
-        whole = np.minimum(areas, area) if settings["overlap"] == "ios" else areas + area - shared
-        overlaps = (shared / np.where(shared > 0, whole, 1)).round(12)
-        if len(clusters) and overlaps.max() > settings["iou_threshold"]:
-            members = clusters[overlaps.argmax()]
-            members.append(box)
-            fused[overlaps.argmax()] = np.average(boxes[members], 0, scores[members])
-        else:
-            clusters.append([box])
-            fused = np.vstack([fused, boxes[box]])
-    return {members[0]: scores[members].mean() for members in clusters}
-
-
-def none(iou, scores, boxes, rows, settings):
-    return dict(enumerate(scores))
-
-
-METHODS = {
-    "greedy": greedy,
-    "darknet": greedy,
-    "cluster": greedy,
-    "diou": diou,
-    "fast": fast,
-    "soft": soft,
-    "matrix": matrix,
-    "wbf": wbf,
-    "none": none,
-}
-
-
-def suppress(boxes, scores, labels, method, masks, settings):
+def suppress(boxes, scores, labels, method, masks, settings, overlaps=None):
     """Kept rows and their scores, given a value for every setting."""
     floor = -np.inf if settings["score_threshold"] is None else settings["score_threshold"]
-    iou = overlap_matrix(boxes, masks, settings["overlap"], settings["pixel_offset"])
+    if overlaps is None:
+        overlaps = overlap_matrix(boxes, masks, settings["overlap"], settings["pixel_offset"])
     ranked = np.argsort(-scores, kind="stable")
     if method == "wbf":
         ranked, floor = ranked[scores[ranked] >= floor], -np.inf
@@ -120,8 +64,9 @@ def suppress(boxes, scores, labels, method, masks, settings):
         ranked = ranked[: settings["top_k"]]
     kept = []
     for group in set(groups[ranked]):
-        rows = ranked[groups[ranked] == group][: settings["top_k"]]
-        final = METHODS[method](iou[np.ix_(rows, rows)], scores[rows], boxes[rows], rows, settings)
+        rows = np.sort(ranked[groups[ranked] == group][: settings["top_k"]])
+        among = overlaps[np.ix_(rows, rows)]
+        final = final_scores(method, among, scores[rows], boxes[rows], settings)
         kept += [(-score, rows[position]) for position, score in final.items()]
     stays = method in ("soft", "matrix", "wbf")
     kept = sorted(item for item in kept if -item[0] > floor or (stays and -item[0] == floor))
