@@ -5,16 +5,24 @@ As text, in a link or a lesson: `greedy,soft:kernel=linear:iou_threshold=0.4`.
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
-from nms_core.addresses.links import inherited
 from nms_core.addresses.setting_text import from_text, to_text
 from nms_core.engine.setting import SHARED
-from nms_core.methods import Settings, configure
+from nms_core.methods import METHODS, Settings, configure
 from nms_core.model import Scene
 from nms_core.model.errors import InputError
 from nms_core.model.wording import setting
 
 MOST_LANES = 4
+
+
+def inherited(base: Scene, method: str) -> dict[str, Any]:
+    """The settings that hold unless an address says otherwise. A method's own do not carry over."""
+    if method == base.method or base.method not in METHODS:
+        return dict(base.settings)
+    own = {setting.name for setting in METHODS[base.method].own_settings}
+    return {name: value for name, value in base.settings.items() if name not in own}
 
 
 def lane_on(scene: Scene, method: str) -> Settings:
@@ -44,8 +52,8 @@ def parse_lanes(text: str, scene: Scene) -> tuple[Settings, ...]:
 def lanes_text(lanes: Sequence[Settings], scene: Scene) -> str:
     def spelt(lane: Settings) -> str:
         implied = lane_on(scene, lane.method.name)
-        own = (f":{name}={to_text(v)}" for name, v in lane.keywords.items() if v != implied[name])
-        return lane.method.name + "".join(own)
+        own = (each.name for each in lane.active if lane[each.name] != implied[each.name])
+        return lane.method.name + "".join(f":{name}={to_text(lane[name])}" for name in own)
 
     return ",".join(map(spelt, lanes))
 
@@ -59,29 +67,37 @@ def _shown(name: str, lane: Settings) -> str:
     value, label = lane[name], lane.method.settings[name].label
     if isinstance(value, str):
         return value
-    text = ("off", "on")[value] if isinstance(value, bool) else f"{value:g}"
+    if isinstance(value, bool):
+        return f"{in_sentence(label)} {'on' if value else 'off'}"
+    text = ", ".join(f"{each:g}" for each in (value if isinstance(value, tuple) else [value]))
     return f"{in_sentence(label)} {text}"
 
 
 def _title(lane: Settings, lanes: Sequence[Settings]) -> str:
-    own = lane.keywords
-    twins = [other.keywords for other in lanes if other.method is lane.method]
+    own = {each.name: lane[each.name] for each in lane.active}
+    twins = [
+        {each.name: other[each.name] for each in other.active}
+        for other in lanes
+        if other.method is lane.method
+    ]
     differing = [name for name in own if any(t.get(name, own[name]) != own[name] for t in twins)]
     # What all methods share has no slider in the player, so only the title can show it.
     differing += [
         shared.name
         for shared in SHARED
-        if own[shared.name] != shared.default
+        if own.get(shared.name, shared.default) != shared.default
         and shared.name not in differing
-        and any(other[shared.name] != own[shared.name] for other in lanes)
+        and any(other.values.get(shared.name) != own[shared.name] for other in lanes)
     ]
     if differing == ["iou_threshold"]:
         return f"{lane.method.title} at {setting(lane['iou_threshold'])}"
     details = ", ".join(_shown(name, lane) for name in differing if own[name] is not None)
-    return lane.method.title + f" ({details})" * bool(details)
+    return f"{lane.method.title} ({details})" if details else lane.method.title
 
 
 def titles(lanes: Sequence[Settings]) -> list[str]:
     """Each lane's method, and those settings that tell it from the others."""
     found = [_title(lane, lanes) for lane in lanes]
-    return [title + f" #{at + 1}" * (found.count(title) > 1) for at, title in enumerate(found)]
+    return [
+        f"{title} #{at}" if found.count(title) > 1 else title for at, title in enumerate(found, 1)
+    ]

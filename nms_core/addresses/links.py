@@ -2,6 +2,7 @@
 
     ?method=soft&sample=horses&sigma=0.3&step=3     a bundled sample, unedited
     ?method=soft&scene=1.eJyrVs...&step=3           any other scene
+    ?sample=horses&methods=greedy,fast&step=3       on Compare: see lanes.py
 
 After `scene=` come the link's version and the scene file, without its photo, compressed.
 """
@@ -9,24 +10,28 @@ After `scene=` come the link's version and the scene file, without its photo, co
 import base64
 import binascii
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import cache
+from typing import NamedTuple
+from urllib.parse import urlencode
 
 import msgspec
 import numpy as np
 
 from nms_core import samples
+from nms_core.addresses.lanes import inherited, lanes_text, parse_lanes
 from nms_core.addresses.setting_text import every_setting, from_text, to_text
 from nms_core.formats.scene import from_bytes, to_document
-from nms_core.methods import METHODS, configure
+from nms_core.methods import Settings, configure
 from nms_core.model import Scene
 from nms_core.model.errors import InputError
 
 VERSION = 1
 PACKED_CHARACTERS = 7_500  # web servers and proxies commonly refuse addresses over 8 kB
 UNPACKED_BYTES = 500_000
-KEYS = frozenset({"sample", "scene", "method", "step", *every_setting()})
+SCENE_KEYS = frozenset({"sample", "scene", "method", *every_setting()})
+KEYS = SCENE_KEYS | {"methods", "step"}
 
 _DAMAGED = "It is damaged or cut short. Ask for the whole link again, or for the scene file."
 
@@ -35,9 +40,10 @@ class TooLargeForLink(InputError):
     """The scene file is the way to share this one."""
 
 
-class View(NamedTuple):
+class Link(NamedTuple):
     scene: Scene
-    step: int | None  # counted from 1
+    step: int | None = None  # counted from 1
+    lanes: tuple[Settings, ...] = ()  # those of Compare, if the link names any
 
 
 class _LinkOnly(msgspec.Struct):
@@ -55,13 +61,18 @@ def _content(scene: Scene) -> bytes:
     return msgspec.json.encode(document)
 
 
+_sample = cache(samples.load)
+
+
 def unedited_sample(scene: Scene) -> Scene | None:
     """The bundled sample, if the scene differs from it in no more than method and settings."""
-    if scene.sample not in samples.catalogue():
+    if not samples.exists(str(scene.sample)):
         return None
-    sample = samples.load(str(scene.sample))
+    sample = _sample(str(scene.sample))
     alike = np.array_equal(scene.detections.boxes, sample.detections.boxes)
-    return sample if alike and _content(scene) == _content(sample) else None
+    # A sample's credit may have been reworded since the scene was saved.
+    same = alike and _content(replace(scene, credit=sample.credit)) == _content(sample)
+    return sample if same else None
 
 
 def has_sample_photo(scene: Scene) -> bool:
@@ -104,27 +115,39 @@ def _unpack(packed: str) -> bytes:
     return content
 
 
-def inherited(base: Scene, method: str) -> dict[str, Any]:
-    """The settings that hold unless the link says otherwise. A method's own do not carry over."""
-    if method == base.method or base.method not in METHODS:
-        return dict(base.settings)
-    own = {setting.name for setting in METHODS[base.method].own_settings}
-    return {name: value for name, value in base.settings.items() if name not in own}
+def _settings_query(scene: Scene, base: Scene, lanes: Sequence[Settings]) -> dict[str, str]:
+    """What turns the settings of `base`, as the link's reader finds it, into those of `scene`."""
+    carried = inherited(base, scene.method)
+    implied = configure(scene.method, **carried).values
+    values = configure(scene.method, **scene.settings).values
+    differing = {name: value for name, value in values.items() if value != implied[name]}
+    query = {name: to_text(value) for name, value in differing.items()}
+    if lanes:
+        as_read = replace(scene, settings=carried | differing)
+        query["methods"] = lanes_text(lanes, as_read)
+    return query
 
 
-def to_query(scene: Scene, step: int | None = None) -> dict[str, str]:
-    """The query that restores a scene. Of photos, only a sample's comes along."""
-    query = {"method": scene.method}
-    carried: dict[str, Any] = {}
-    if sample := unedited_sample(scene):
-        query["sample"], carried = str(scene.sample), inherited(sample, scene.method)
+def to_query(
+    scene: Scene,
+    step: int | None = None,
+    lanes: Sequence[Settings] = (),
+    default: Scene | None = None,
+) -> dict[str, str]:
+    """The query that restores a scene. Of photos, only a sample's comes along, or `default`'s."""
+    query, base = {"method": scene.method}, replace(scene, settings={})
+    if default and default.detections is scene.detections:
+        base = default
+    elif sample := unedited_sample(scene):
+        query["sample"], base = str(scene.sample), sample
     else:
         query["scene"] = _pack(_content(scene))
-    implied = configure(scene.method, **carried).values
-    for name, value in configure(scene.method, **scene.settings).values.items():
-        if value != implied[name]:
-            query[name] = to_text(value)
+    query |= _settings_query(scene, base, lanes)
     return query if step is None else query | {"step": str(step)}
+
+
+def as_text(query: Mapping[str, str]) -> str:
+    return urlencode(query, safe=",:=")
 
 
 def checked(scene: Scene) -> Scene:
@@ -135,25 +158,31 @@ def checked(scene: Scene) -> Scene:
     return scene
 
 
-def _view(query: Mapping[str, str], default: Scene | None) -> View:
+def step_of(query: Mapping[str, str]) -> int | None:
+    step = from_text(query["step"]) if "step" in query else None
+    if step is not None and (type(step) is not int or step < 1):
+        raise InputError(f"step must be a whole number of 1 or more, not {query['step'][:20]!r}.")
+    return step
+
+
+def _link(query: Mapping[str, str], default: Scene | None) -> Link:
     if "scene" in query:
         base = with_sample_photo(from_bytes(_unpack(query["scene"]), name="Its scene"))
     elif "sample" in query or default is None:
-        base = samples.load(query.get("sample", samples.OPENING).lower())
+        base = _sample(query.get("sample", samples.OPENING).lower())
     else:
         base = default
     method = query.get("method", base.method).lower()
     settings = inherited(base, method)
     settings |= {name: from_text(query[name]) for name in every_setting() if name in query}
-    step = from_text(query["step"]) if "step" in query else None
-    if step is not None and (type(step) is not int or step < 1):
-        raise InputError(f"step must be a whole number of 1 or more, not {query['step'][:20]!r}.")
-    return View(checked(replace(base, method=method, settings=settings)), step)
+    scene = checked(replace(base, method=method, settings=settings))
+    lanes = parse_lanes(query["methods"], scene) if "methods" in query else ()
+    return Link(scene, step_of(query), lanes)
 
 
-def from_query(query: Mapping[str, str], default: Scene | None = None) -> View:
+def from_query(query: Mapping[str, str], default: Scene | None = None) -> Link:
     """What a link shows: by default, on the opening sample. Keys outside `KEYS` are ignored."""
     try:
-        return _view(query, default)
+        return _link(query, default)
     except InputError as error:
         raise InputError(f"This link cannot be opened. {str(error)[:400]}") from None

@@ -18,12 +18,17 @@ def every_setting() -> dict[str, dict[str, Setting]]:
 
 
 def to_text(value: Any) -> str:
+    """A list has semicolons, since commas part one lane from the next."""
+    if isinstance(value, tuple):
+        return "".join(f"{each};" for each in value)
     return str(value).lower()
 
 
 def from_text(text: str) -> Any:
     """The value that the text spells. Whether it is allowed is for `configure` to say."""
     word = text.strip().lower()
+    if ";" in word:
+        return tuple(from_text(each) for each in word.split(";") if each)
     for number in (int, float):
         with suppress(ValueError):
             return number(word)

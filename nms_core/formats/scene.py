@@ -1,4 +1,8 @@
-"""The scene file: one picture's candidates, ground truth, photo and settings, as versioned JSON."""
+"""The scene file: one picture's candidates, ground truth, photo and settings, as versioned JSON.
+
+A row starts with x1, y1, x2, y2 or, for a rotated box, with its four corners as [x, y] each.
+Version 2 added those, sources and ignored objects. A scene that has none is written as version 1.
+"""
 
 import base64
 from collections.abc import Callable, Mapping
@@ -9,34 +13,38 @@ import numpy as np
 
 from nms_core.formats.common import jsonfile, limits, rle
 from nms_core.formats.common.files import NamedFile
-from nms_core.formats.common.part import Classes, Part, box_array, image_info
+from nms_core.formats.common.part import Classes, Part, image_info
 from nms_core.formats.common.photos import photo_size
 from nms_core.formats.common.source import Format, Source
 from nms_core.model import Boxes, Detections, GroundTruth, Scene
+from nms_core.model.checks import Flags, Floats
+from nms_core.model.corners import corners_of_upright
 from nms_core.model.errors import InputError
 from nms_core.model.masks import Masks
 
-VERSION = 1
+VERSION = 2
+_SINCE_VERSION_2 = {"sources", "ignored"}
 
 _Label = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 _Side = Annotated[float, msgspec.Meta(gt=0, le=1e16)]
 _Names = list[str] | dict[_Label, str]
+_Place = float | tuple[float, float]  # a side, or a corner
 
 
 class _Candidate(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    x1: float
-    y1: float
-    x2: float
-    y2: float
+    a: _Place
+    b: _Place
+    c: _Place
+    d: _Place
     score: float | list[float]
     label: _Label | str = 0
 
 
 class _Object(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    x1: float
-    y1: float
-    x2: float
-    y2: float
+    a: _Place
+    b: _Place
+    c: _Place
+    d: _Place
     label: _Label | str = 0
 
 
@@ -56,33 +64,44 @@ class _Document(_Version, forbid_unknown_fields=True):
     classes: _Names = []
     numbered: bool = True
     objectness: list[float] | None = None
+    sources: list[_Label | str] | None = None
+    source_names: _Names = []
     masks: list[rle.Segmentation] | None = None
     truth: list[_Object] | None = None
     truth_classes: _Names | None = None  # these two only where they differ from the candidates'
     truth_numbered: bool | None = None
     truth_masks: list[rle.Segmentation] | None = None
     crowd: list[int] = []
+    ignored: list[int] = []
     photo: bytes | None = None
 
 
 def _rows(items: Boxes, *columns: list[Any]) -> list[list[Any]]:
     if items.labels.any() and not (isinstance(items, Detections) and items.scores.ndim == 2):
         columns = (*columns, items.labels.tolist())
-    boxes = [[int(v) if v.is_integer() else v for v in box] for box in items.boxes.tolist()]
+    places = items.boxes if items.corners is None else items.corners
+    written = places.astype(object)
+    whole = places % 1 == 0
+    written[whole] = [int(value) for value in places[whole]]
+    boxes = written.tolist()
     return [[*box, *rest] for box, *rest in zip(boxes, *columns, strict=True)]
 
 
-def _written_names(items: Boxes) -> list[str] | dict[str, str]:
-    if list(items.class_names) == list(range(len(items.class_names))):
-        return list(items.class_names.values())
-    return {str(label): name for label, name in items.class_names.items()}
+def _written_names(names: Mapping[int, str]) -> list[str] | dict[str, str]:
+    if list(names) == list(range(len(names))):
+        return list(names.values())
+    return {str(number): name for number, name in names.items()}
+
+
+def _read_names(written: _Names) -> dict[int, str]:
+    return dict(enumerate(written)) if isinstance(written, list) else dict(written)
 
 
 def to_document(scene: Scene, photo: bool = True) -> dict[str, Any]:
     """Plain JSON values. Whatever has its default is left out."""
     found, truth = scene.detections, scene.truth
-    document = {
-        "nms_scene": VERSION,
+    document: dict[str, Any] = {
+        "nms_scene": 1,
         "title": scene.title or None,
         "credit": scene.credit or None,
         "sample": scene.sample,
@@ -91,24 +110,31 @@ def to_document(scene: Scene, photo: bool = True) -> dict[str, Any]:
         "method": scene.method,
         "settings": msgspec.to_builtins(dict(scene.settings), enc_hook=lambda v: v.tolist())
         or None,
-        "classes": _written_names(found) or None,
+        "classes": _written_names(found.class_names) or None,
         "numbered": None if found.numbered else False,
         "candidates": _rows(found, found.scores.tolist()),
         "objectness": None if found.objectness is None else found.objectness.tolist(),
+        "sources": None if found.sources is None else found.sources.tolist(),
+        "source_names": _written_names(found.source_names) or None,
         "masks": None if found.masks is None else rle.packed(found.masks),
     }
     if truth is not None:
         same_names = truth.class_names == found.class_names
         document |= {
             "truth": _rows(truth),
-            "truth_classes": None if same_names else _written_names(truth),
+            "truth_classes": None if same_names else _written_names(truth.class_names),
             "truth_numbered": None if truth.numbered == found.numbered else truth.numbered,
             "truth_masks": None if truth.masks is None else rle.packed(truth.masks),
             "crowd": np.flatnonzero(truth.crowd).tolist() or None,
+            "ignored": np.flatnonzero(truth.ignored).tolist() or None,
         }
     if photo and scene.photo is not None:
         document["photo"] = base64.b64encode(scene.photo).decode()
-    return {key: value for key, value in document.items() if value is not None}
+    document = {key: value for key, value in document.items() if value is not None}
+    rotated = any(side is not None and side.corners is not None for side in (found, truth))
+    if rotated or document.keys() & _SINCE_VERSION_2:
+        document["nms_scene"] = VERSION
+    return document
 
 
 def to_bytes(scene: Scene, photo: bool = True) -> bytes:
@@ -125,7 +151,7 @@ def to_bytes(scene: Scene, photo: bool = True) -> bytes:
 
 def _classes(rows: list[Any], written: _Names, numbered: bool, texts: set[str]) -> Classes:
     """`texts` are the classes written as text anywhere in the scene, so both sides agree."""
-    names = dict(enumerate(written)) if isinstance(written, list) else dict(written)
+    names = _read_names(written)
     unlisted = sorted(texts - set(names.values()))
     taken = {*names, *(row.label for row in rows)}
     free = (label for label in range(len(taken) + len(unlisted)) if label not in taken)
@@ -133,6 +159,20 @@ def _classes(rows: list[Any], written: _Names, numbered: bool, texts: set[str]) 
     label_of = {name: label for label, name in names.items()}
     labels = np.array([label_of.get(row.label, row.label) for row in rows], np.int64)
     return Classes(labels, names, numbered and not unlisted)
+
+
+def _places(rows: list[Any], where: Callable[[int], str]) -> Floats:
+    """n × 4 or, if any box is rotated, n × 4 × 2."""
+    places = [(row.a, row.b, row.c, row.d) for row in rows]
+    corner_counts = [sum(isinstance(value, tuple) for value in place) for place in places]
+    if not any(corner_counts):
+        return np.array(places, float).reshape(-1, 4)
+    for row, count in enumerate(corner_counts):
+        if count == 0:
+            places[row] = corners_of_upright(np.array([places[row]], float))[0]
+        elif count < 4:
+            raise InputError(f"{where(row)}: write a box as four numbers, or as four [x, y].")
+    return np.array(places, float)
 
 
 def _build(document: _Document, source: Source) -> Scene:
@@ -143,10 +183,11 @@ def _build(document: _Document, source: Source) -> Scene:
     rows: list[Any] = [*candidates, *objects]
     for side in (candidates, objects):
         limits.check(len(side), limits.BOXES_PER_IMAGE, "boxes in one image", source.name)
-    boxes = box_array([(row.x1, row.y1, row.x2, row.y2) for row in rows])
+    boxes, truth_boxes = _places(candidates, where("candidates")), _places(objects, where("truth"))
     texts = {row.label for row in rows if isinstance(row.label, str)}
 
-    size = np.nan_to_num(boxes[:, 2:]).max(axis=0, initial=0).clip(max=1e15) * 11 / 10
+    points = np.concatenate([boxes.reshape(-1, 2), truth_boxes.reshape(-1, 2)])
+    size = np.nan_to_num(points).max(axis=0, initial=0).clip(max=1e15) * 11 / 10
     if document.photo is not None:
         size = np.array(photo_size(NamedFile(f"The photo in {source.name}", document.photo)))
     width = document.width or float(size[0]) or 640.0
@@ -159,14 +200,27 @@ def _build(document: _Document, source: Source) -> Scene:
         return rle.to_masks(shapes, [(round(height), round(width))] * len(shapes), where(key))
 
     found_masks, truth_masks = masks("masks"), masks("truth_masks")
-    if not set(document.crowd) <= set(range(len(objects))):
-        raise InputError(f'{jsonfile.place(source, "crowd")}: "crowd" must list rows of "truth".')
+
+    def flags(key: str) -> Flags:
+        if not set(getattr(document, key)) <= set(range(len(objects))):
+            raise InputError(f'{jsonfile.place(source, key)}: "{key}" must list rows of "truth".')
+        return np.isin(np.arange(len(objects)), getattr(document, key))
+
+    crowd, ignored = flags("crowd"), flags("ignored")
     key = "candidates"
     try:
         labels, names, numbered, _ = _classes(rows, document.classes, document.numbered, texts)
         count, scores = len(candidates), [row.score for row in candidates]
         found = Detections(
-            boxes[:count], scores, labels[:count], found_masks, document.objectness, names, numbered
+            boxes,
+            scores,
+            labels[:count],
+            found_masks,
+            document.objectness,
+            names,
+            numbered,
+            sources=document.sources,
+            source_names=_read_names(document.source_names),
         )
         truth, key = None, "truth"
         if document.truth is not None:
@@ -176,8 +230,9 @@ def _build(document: _Document, source: Source) -> Scene:
                 document.numbered if document.truth_numbered is None else document.truth_numbered,
                 texts,
             )
-            crowd = np.isin(np.arange(len(objects)), document.crowd)
-            truth = GroundTruth(boxes[count:], labels[count:], truth_masks, crowd, names, numbered)
+            truth = GroundTruth(
+                truth_boxes, labels[count:], truth_masks, crowd, names, numbered, ignored=ignored
+            )
     except InputError as error:
         raise InputError(f'{jsonfile.place(source, key)}, in "{key}": {error}') from None
     return Scene(

@@ -1,51 +1,44 @@
-"""Edits of a scene's boxes, and their undoing. A mask moves and stretches with its box."""
+"""Edits of a scene's boxes. A mask moves and stretches with its box.
+
+A box is placed by its *frame*: x1, y1, x2, y2 before it is turned about its centre, and the angle
+of that turn, in radians clockwise on the screen.
+"""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from nms_core.model import Detections
-from nms_core.model.checks import Floats
+from nms_core.model.checks import Floats, checked_boxes
+from nms_core.model.corners import corners_of_upright, cxcywhr_of
 from nms_core.model.errors import InputError
 from nms_core.model.masks import Masks
 
 Size = tuple[float, float]  # of the scene
-_UNDO_STEPS = 100
-_UNDO_BYTES = 30_000_000
 
 
-def _with_mask(masks: Masks, row: int, mask: Masks) -> Masks:
-    """With this mask at `row`, which may be one past the end."""
-    joined = Masks(
-        np.concatenate([masks.runs, mask.runs]),
-        np.append(masks.starts, len(masks.runs) + len(mask.runs)),
-        np.concatenate([masks.sizes, mask.sizes]),
-    )
-    rows = np.arange(max(len(masks), row + 1))
-    rows[row] = len(masks)
-    return joined.take(rows)
+def frames(detections: Detections) -> tuple[Floats, Floats]:
+    """Each box before it is turned (n × 4), and its angle."""
+    if detections.corners is None:
+        return detections.boxes, np.zeros(len(detections))
+    centres, sizes, angles = np.split(cxcywhr_of(detections.corners), [2, 4], axis=1)
+    return np.hstack([centres - sizes / 2, centres + sizes / 2]), angles[:, 0]
 
 
-def _fitted_mask(detections: Detections, row: int | None, box: Floats, size: Size) -> Masks:
-    """The row's mask, taken from its box to this one. With no row, the box itself."""
-    masks = detections.masks
-    assert masks is not None
-    height, width = masks.sizes[row or 0].tolist() if len(masks) else np.ceil(size[::-1])
-    scale = np.tile((width / size[0], height / size[1]), 2)
-    dense, to = np.zeros((1, int(height), int(width)), bool), box * scale
-    x1, y1, x2, y2 = np.clip(to.round(), 0, (width, height) * 2).astype(int).tolist()
-    if x2 > x1 and y2 > y1 and row is None:
-        dense[0, y1:y2, x1:x2] = True
-    elif x2 > x1 and y2 > y1 and row is not None:
-        source = detections.boxes[row] * scale
-        stretch = np.tile((source[2:] - source[:2]) / (to[2:] - to[:2]), 2)
-        extent = np.tile(source[:2], 2) + ((x1, y1, x2, y2) - np.tile(to[:2], 2)) * stretch
-        image = Image.fromarray(masks.dense(row))
-        fitted = image.transform((x2 - x1, y2 - y1), Image.Transform.EXTENT, tuple(extent))
-        dense[0, y1:y2, x1:x2] = np.asarray(fitted)
-    return Masks.from_dense(dense)
+def _turned(points: Floats, angle: float) -> Floats:
+    cos, sin = np.cos(angle), np.sin(angle)
+    return np.asarray(points @ np.array([[cos, sin], [-sin, cos]]))
+
+
+def _placed(corners: Floats, box: Floats, angle: float) -> Floats:
+    """A shape, which need not be a rectangle, carried from its own frame to this one."""
+    [[x, y, width, height, own_angle]] = cxcywhr_of(corners[None])
+    if width * height > 0:
+        unit = _turned(corners - (x, y), -own_angle) / (width, height)
+    else:
+        unit = corners_of_upright(np.array([[-0.5, -0.5, 0.5, 0.5]]))[0]
+    return _turned(unit * (box[2:] - box[:2]), angle) + (box[:2] + box[2:]) / 2
 
 
 def _changed(array: Any, at: Any, value: Any) -> Any:
@@ -54,44 +47,91 @@ def _changed(array: Any, at: Any, value: Any) -> Any:
     return array
 
 
-def moved(detections: Detections, row: int, box: Any, size: Size) -> Detections:
-    edited = replace(detections, boxes=_changed(detections.boxes, row, box))
-    if detections.masks is None:
+def _with_mask(masks: Masks, row: int, mask: Masks) -> Masks:
+    """With this mask at `row`, which may be one past the end."""
+    rows = np.arange(max(len(masks), row + 1))
+    return Masks.joined([masks, mask]).take(_changed(rows, row, len(masks)))
+
+
+def _fitted_mask(mask: Any, source: Floats, box: Floats, size: Size) -> Masks:
+    """A dense mask, taken from the box `source` to `box`. Each pixel copies its nearest."""
+    picked, inside = [], []
+    for axis, pixels in enumerate(mask.shape[::-1]):
+        scale = pixels / size[axis]
+        (old_start, old_end), (start, end) = source[axis::2] * scale, box[axis::2] * scale
+        share = (np.arange(pixels) + 0.5 - start) / (end - start or np.inf)
+        nearest = np.floor(old_start + share * (old_end - old_start))
+        inside.append((share > 0) & (share <= 1) & (nearest >= 0) & (nearest < pixels))
+        picked.append(nearest.clip(0, pixels - 1).astype(int)[inside[-1]])
+    fitted = np.zeros(mask.shape, bool)
+    fitted[np.ix_(*inside[::-1])] = mask[np.ix_(*picked[::-1])]
+    return Masks.from_dense(fitted[None])
+
+
+def moved(
+    detections: Detections,
+    row: int,
+    box: Any,
+    size: Size,
+    angle: float | None = None,
+    unmoved: Detections | None = None,
+) -> Detections:
+    """In a new frame; with no `angle`, at the one it had. Its mask is taken from `unmoved`."""
+    boxes, angles = frames(detections)
+    boxes = checked_boxes(_changed(boxes, row, box))
+    if detections.corners is not None or angle:
+        if detections.corners is None and detections.masks is not None:
+            raise InputError("A box with a mask cannot be turned.")
+        corners = detections.corners
+        corners = corners_of_upright(detections.boxes) if corners is None else corners
+        placed = _placed(corners[row], boxes[row], angles[row] if angle is None else angle)
+        edited = replace(detections, boxes=None, corners=_changed(corners, row, placed))  # type: ignore[arg-type]
+    else:
+        edited = replace(detections, boxes=boxes)
+    source = detections if unmoved is None else unmoved
+    if detections.masks is None or source.masks is None:
         return edited
-    mask = _fitted_mask(detections, row, edited.boxes[row], size)
+    mask = _fitted_mask(source.masks.dense(row), source.boxes[row], edited.boxes[row], size)
     return replace(edited, masks=_with_mask(detections.masks, row, mask))
 
 
 def added(detections: Detections, box: Any, size: Size, label: int | None = None) -> Detections:
-    """With a new last row. On a blank canvas the scores go 0.9, 0.8, 0.7 and so on."""
-    count, masks, objectness = len(detections), detections.masks, detections.objectness
+    """With a new, upright, last row. On a blank canvas the scores go 0.9, 0.8, 0.7 and so on."""
+    count, masks = len(detections), detections.masks
     classes, members = np.unique(detections.labels, return_counts=True)
     if label is None or label not in classes:
         label = int(classes[members.argmax()]) if count else 0
     score: Any = max(9 - count, 5) / 10
     if detections.scores.ndim == 2:
         score = _changed(np.zeros(max(detections.scores.shape[1], 1)), label, score)
-    edited = replace(
+    boxes = np.vstack([detections.boxes, box])
+    new_row = {"corners": corners_of_upright(boxes[-1:])[0], "objectness": 1, "sources": 0}
+    optional = {
+        name: np.concatenate([column, [value]])
+        for name, value in new_row.items()
+        if (column := getattr(detections, name)) is not None
+    }
+    if masks is not None:
+        shape = masks.sizes[0] if len(masks) else np.ceil(size[::-1]).astype(int)
+        filled = _fitted_mask(np.ones(shape, bool), np.array([0, 0, *size]), boxes[-1], size)
+        masks = _with_mask(masks, count, filled)
+    return replace(
         detections,
-        boxes=np.vstack([detections.boxes, box]),
+        boxes=boxes,
         scores=np.concatenate([detections.scores, [score]]) if count else np.array([score]),
         labels=np.append(detections.labels, label),
-        objectness=None if objectness is None else np.append(objectness, 1),
-        masks=None,
+        masks=masks,
+        **optional,
     )
-    if masks is None:
-        return edited
-    mask = _fitted_mask(detections, None, edited.boxes[count], size)
-    return replace(edited, masks=_with_mask(masks, count, mask))
 
 
-def duplicated(detections: Detections, row: int, box: Any, size: Size) -> Detections:
-    count = len(detections)
-    return moved(detections.take(np.append(np.arange(count), row)), count, box, size)
+def copied(detections: Detections, row: int) -> Detections:
+    """With this row again, as the last."""
+    return detections.take(np.append(np.arange(len(detections)), row))
 
 
 def deleted(detections: Detections, row: int) -> Detections:
-    return detections.take(np.arange(len(detections)) != row)
+    return detections.take(np.delete(np.arange(len(detections)), row))
 
 
 def rescored(detections: Detections, row: int, label: int, score: float) -> Detections:
@@ -102,6 +142,20 @@ def rescored(detections: Detections, row: int, label: int, score: float) -> Dete
 def with_objectness(detections: Detections, row: int, value: float) -> Detections:
     before = np.ones(len(detections)) if detections.objectness is None else detections.objectness
     return replace(detections, objectness=_changed(before, row, value))
+
+
+def with_source(detections: Detections, row: int, name: str) -> Detections:
+    """From the source of this name, which the scene must already have."""
+    assert detections.sources is not None
+    known = {source_name(detections, n): n for n in range(detections.sources.max() + 1)}
+    known |= {text: n for n, text in dict(detections.source_names).items()}
+    if name not in known:
+        raise InputError(f"The sources are {', '.join(known)}.")
+    return replace(detections, sources=_changed(detections.sources, row, known[name]))
+
+
+def source_name(detections: Detections, source: int) -> str:
+    return detections.source_names.get(source, str(source))
 
 
 def reclassed(detections: Detections, row: int, label: int, name: str) -> Detections:
@@ -120,28 +174,3 @@ def reclassed(detections: Detections, row: int, label: int, name: str) -> Detect
     scores = np.pad(scores, ((0, 0), (0, max(other + 1 - scores.shape[1], 0))))
     scores[row, [label, other]] = scores[row, [other, label]]
     return replace(detections, scores=scores)
-
-
-class History:
-    """The boxes as they are, were and, after an undo, would be again."""
-
-    def __init__(self, detections: Detections) -> None:
-        self.now = detections
-        self.past: list[Detections] = []
-        self.future: list[Detections] = []
-
-    def push(self, edited: Detections) -> None:
-        size = edited.boxes.nbytes + edited.scores.nbytes
-        size += 0 if edited.masks is None else edited.masks.runs.nbytes
-        room = min(_UNDO_STEPS, 1 + _UNDO_BYTES // (size + 1))
-        self.past, self.now, self.future = [*self.past, self.now][-room:], edited, []
-
-    def undo(self) -> None:
-        if self.past:
-            self.future.append(self.now)
-            self.now = self.past.pop()
-
-    def redo(self) -> None:
-        if self.future:
-            self.past.append(self.now)
-            self.now = self.future.pop()

@@ -2,118 +2,160 @@
 
 A message holds every edit that the browser has not yet seen applied, each with a rising number,
 and a reply says how far it has got. So a late or repeated message loses and doubles nothing.
+
+The *epoch* names the scene that the edits were made on, and outlives a restart of the server.
+The *life* names one opening of it here: when that changes, the browser sends its edits again.
 """
 
+import hashlib
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
 import msgspec
 import numpy as np
 
-from nms_core.addresses.lanes import titles
 from nms_core.methods import Settings, configure
 from nms_core.model import Detections, Scene
 from nms_core.model.errors import InputError
-from nms_core.player import editing
-from nms_core.player.lane import Lane, describe
-from nms_core.player.parts import Part, backdrop_part, masks_part
+from nms_core.player import box_table, editing
+from nms_core.player.history import History, Version
+from nms_core.player.lane import Lane
 from nms_core.player.payload import View, encode
-from nms_core.trace import record
+from nms_core.player.showing import Showing
 
-_REASONS_UNASKED = 100  # more boxes than this have their reasons sent one at a time
+_BoxEdit = Literal["add", "move", "duplicate", "delete", "score", "class", "objectness", "cell"]
 
 
 class Edit(msgspec.Struct):
     number: int
     gesture: int  # edits of one gesture, such as a drag, are undone together
-    kind: Literal[
-        "add", "move", "duplicate", "delete", "score", "class", "objectness", "undo", "redo", "set"
-    ]
+    kind: Literal[_BoxEdit, "undo", "redo", "set"]
     row: int = 0
     label: int | None = None
-    box: tuple[float, float, float, float] = (0, 0, 0, 0)
+    box: tuple[float, float, float, float] = (0, 0, 0, 0)  # with `angle`, a frame: see editing.py
+    angle: float | None = None
     lane: int = 0
-    name: str = ""  # of a setting or a class
+    name: str = ""  # of a setting, a class or a table's column
     value: Any = None
 
 
 class Message(msgspec.Struct):
     number: int = 0
     epoch: str = ""
+    life: str = ""
     edits: list[Edit] = []
     settled: bool = True  # no drag is going on
     have: list[str] = []  # the parts that the browser holds
     asks: list[int] = []  # by lane: the place to tell more about, or -1
     picks: list[int] = []  # rows
+    table: int = -1  # the page of the table of boxes that is open, if one is
 
 
-def _same_boxes(one: Detections, other: Detections) -> bool:
-    fields = ("boxes", "scores", "labels", "objectness")
-    return one is other or (
-        all(np.array_equal(getattr(one, field), getattr(other, field)) for field in fields)
-        and one.class_names == other.class_names
-        and np.array_equal(getattr(one.masks, "runs", -1), getattr(other.masks, "runs", -1))
-    )
+def _fingerprint(boxes: Detections) -> str:
+    arrays = [value for value in vars(boxes).values() if isinstance(value, np.ndarray)]
+    arrays += [] if boxes.masks is None else [boxes.masks.runs]
+    content = b"".join(array.tobytes() for array in arrays) + repr(boxes.class_names).encode()
+    return hashlib.sha256(content).hexdigest()[:12]
 
 
 def _identity(settings: Settings) -> tuple[Any, ...]:
     return settings.method.name, *settings.values.values()
 
 
+def _edited(version: Version, edit: Edit, size: editing.Size) -> Version:
+    boxes, unmoved = version
+    if unmoved is None and boxes.masks is not None:
+        unmoved = boxes
+    row, label = edit.row, edit.label or 0
+    if edit.kind in ("add", "duplicate", "delete"):
+        row, change = (
+            len(boxes),
+            {
+                "add": lambda rows: editing.added(rows, edit.box, size, edit.label),
+                "duplicate": lambda rows: editing.copied(rows, edit.row),
+                "delete": lambda rows: editing.deleted(rows, edit.row),
+            }[edit.kind],
+        )
+        boxes, unmoved = change(boxes), None if unmoved is None else change(unmoved)
+    if edit.kind in ("move", "duplicate") or edit.angle:
+        boxes = editing.moved(boxes, row, edit.box, size, edit.angle, unmoved)
+    elif edit.kind == "cell":
+        boxes = box_table.with_cell(boxes, row, edit.name, str(edit.value), size, unmoved)
+    elif edit.kind == "class":
+        boxes = editing.reclassed(boxes, row, label, edit.name)
+    elif edit.kind in ("score", "objectness") and not isinstance(edit.value, int | float):
+        raise InputError(f"The {edit.kind} must be a number.")
+    elif edit.kind == "score":
+        boxes = editing.rescored(boxes, row, label, edit.value)
+    elif edit.kind == "objectness":
+        boxes = editing.with_objectness(boxes, row, edit.value)
+    return Version(boxes, unmoved)
+
+
 class Session:
-    def __init__(self, scene: Scene, revision: int | None = None) -> None:
+    """Two Sessions with the same `epoch` and boxes are one scene to the browser.
+
+    Given a `history`, it goes on from there under just that epoch, with `applied` edits behind it.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        epoch: str | None = None,
+        history: History | None = None,
+        applied: int = 0,
+    ) -> None:
+        self._name = epoch or secrets.token_hex(6)
         self._given, self._given_settings = scene, list[Any]()
         self.settings: list[Settings] = []
-        self._lanes: dict[tuple[Any, ...], Lane] = {}
-        self._backdrop = backdrop_part(scene)
-        self._masks: tuple[object, Part] | None = None
-        self._open(scene, revision)
+        self.applied = applied
+        self._showing = Showing()
+        self._open(scene.detections)
+        if history is not None:
+            self.epoch, self.history = self._name, history
 
-    def _open(self, scene: Scene, revision: int | None) -> None:
-        self._history, self._revision = editing.History(scene.detections), revision
-        self._epoch = secrets.token_hex(6)  # edits made for any other scene or server are void
-        self._applied, self._gesture, self._anchor = 0, -1, scene.detections
-        self._notice = ""
+    def _open(self, boxes: Detections) -> None:
+        self.epoch = f"{self._name}-{_fingerprint(boxes)}"  # edits made for another are void
+        self._life = secrets.token_hex(6)
+        self.history = History(Version(boxes))
+        self._gesture, self._gesture_start = -1, self.history.now
+        self._notice, self._given_settings = "", []
         self.message = Message()
 
     @property
     def scene(self) -> Scene:
-        return replace(self._given, detections=self._history.now)
+        return replace(self._given, detections=self.history.now.detections)
 
-    def offer(self, scene: Scene, lanes: Sequence[Settings], revision: int | None = None) -> None:
-        """Take what the page holds. The viewer's own changes last until the page's values change.
-
-        Other boxes are a new scene or, under an unchanged `revision`, an edit that can be undone.
-        """
-        given, self._given = self._given, scene
-        ours = given.detections, self._history.now
-        other_boxes = not any(_same_boxes(scene.detections, boxes) for boxes in ours)
+    def offer(self, scene: Scene, lanes: Sequence[Settings]) -> None:
+        """Take what the page holds. The viewer's changes last until the page's values change."""
+        known = self._given.detections, self.history.now.detections
+        self._given, boxes = scene, scene.detections
+        if boxes not in known and _fingerprint(boxes) not in map(_fingerprint, known):
+            self._open(boxes)
         identities = [_identity(settings) for settings in lanes]
-        if revision != self._revision or (other_boxes and revision is None):
-            self._open(scene, revision)
-            self._given_settings = []
-        elif other_boxes:
-            self._history.push(scene.detections)
         if identities != self._given_settings:
             self._given_settings, self.settings = identities, list(lanes)
-        fields = ("photo", "width", "height", "truth", "credit")
-        if any(getattr(scene, field) is not getattr(given, field) for field in fields):
-            self._backdrop = backdrop_part(scene)
 
     def receive(self, sent: Any) -> None:
         try:
             message = msgspec.convert(sent, Message)
         except msgspec.ValidationError:
             return
-        if message.epoch != self._epoch:
+        if (message.epoch, message.life) != (self.epoch, self._life):
             self.message = Message(have=message.have)
             return
+        if message.number != self.message.number:
+            self._notice = ""
         self.message = message
-        for edit in message.edits:
-            if edit.number > self._applied:
-                self._applied, self._notice = edit.number, ""
+        self.apply(message.edits)
+
+    def apply(self, edits: Iterable[Edit]) -> None:
+        """Those not yet applied. One that is refused leaves a notice, and stops no other."""
+        for edit in edits:
+            if edit.number > self.applied:
+                self.applied = edit.number
                 try:
                     self._apply(edit)
                 except InputError as error:
@@ -122,76 +164,38 @@ class Session:
                     self._notice = "That box is no longer there."
 
     def _apply(self, edit: Edit) -> None:
+        size, history = (self._given.width, self._given.height), self.history
         if edit.kind == "set":
             before = self.settings[edit.lane]
             if edit.name in before.values:  # the method may have changed meanwhile
                 values = {**before.values, edit.name: edit.value}
                 self.settings[edit.lane] = configure(before.method.name, **values)
         elif edit.kind in ("undo", "redo"):
-            getattr(self._history, edit.kind)()
+            getattr(history, edit.kind)()
             self._gesture = -1
         elif edit.gesture == self._gesture:
-            # From where the drag began, so that a mask is resampled only once.
-            self._history.now = self._edited(self._anchor, edit)
+            history.now = _edited(self._gesture_start, edit, size)
         else:
-            self._anchor = self._history.now
-            self._history.push(self._edited(self._anchor, edit))
-            self._gesture = edit.gesture
-
-    def _edited(self, boxes: Detections, edit: Edit) -> Detections:
-        size = self._given.width, self._given.height
-        if edit.kind == "add":
-            return editing.added(boxes, edit.box, size, edit.label)
-        if edit.kind == "move":
-            return editing.moved(boxes, edit.row, edit.box, size)
-        if edit.kind == "duplicate":
-            return editing.duplicated(boxes, edit.row, edit.box, size)
-        if edit.kind == "delete":
-            return editing.deleted(boxes, edit.row)
-        if edit.kind == "class":
-            return editing.reclassed(boxes, edit.row, edit.label or 0, edit.name)
-        if not isinstance(edit.value, int | float):
-            raise InputError(f"The {edit.kind} must be a number.")
-        if edit.kind == "score":
-            return editing.rescored(boxes, edit.row, edit.label or 0, edit.value)
-        return editing.with_objectness(boxes, edit.row, edit.value)
+            start = history.now
+            history.push(_edited(start, edit, size))
+            self._gesture, self._gesture_start = edit.gesture, start
 
     def lanes(self, view: View) -> list[Lane]:
-        """One for each of the settings, recorded afresh only where something has changed."""
-        boxes, before = self._history.now, self._lanes
-        keys = [(boxes, view.until, *_identity(settings)) for settings in self.settings]
-        self._lanes = {key: before[key] for key in keys if key in before}
-        for key, settings in zip(keys, self.settings, strict=True):
-            if key not in self._lanes:
-                like = [*before.values(), *self._lanes.values()]
-                try:
-                    self._lanes[key] = Lane(record(boxes, settings), view.until, like=like)
-                except InputError as error:
-                    self._lanes[key] = Lane.failed(boxes, error)
-        return [self._lanes[key] for key in keys]
+        return self._showing.lanes(self.history.now.detections, self.settings, view)
 
     def payload(self, view: View) -> bytes:
-        boxes, message, lanes = self._history.now, self.message, []
-        if self._masks is None or self._masks[0] is not boxes.masks:
-            self._masks = boxes.masks, masks_part(boxes)
-        names = view.titles or titles(self.settings)
-        for at, lane in enumerate(self.lanes(view)):
-            told = describe(self.settings[at], names[at], view.sliders)
-            told |= lane.parts(with_reasons=len(lane.shown) <= _REASONS_UNASKED)
-            if at < len(message.asks):
-                told["closeUp"] = lane.close_up(message.asks[at])
-            lanes.append(told)
-        content = {
-            "view": view,
-            "backdrop": self._backdrop,
-            "masks": self._masks[1],
-            "lanes": lanes,
-            "epoch": self._epoch,
+        scene, message = self.scene, self.message
+        content = self._showing.content(scene, self.settings, view, message.asks) | {
+            "epoch": self.epoch,
+            "life": self._life,
             "answered": message.number,
-            "applied": self._applied,
+            "applied": self.applied,
             "picks": message.picks,
             "notice": self._notice,
-            "canUndo": bool(self._history.past),
-            "canRedo": bool(self._history.future),
+            "canUndo": bool(self.history.past),
+            "canRedo": bool(self.history.future),
+            "table": box_table.page(scene.detections, message.table)
+            if message.table >= 0
+            else None,
         }
         return encode(content, message.have)

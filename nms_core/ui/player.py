@@ -47,7 +47,8 @@ def _components() -> tuple[Any, Any]:
 
 def _session(key: str, scene: Scene, revision: int | None) -> tuple[Session, threading.Lock]:
     sessions = st.session_state.setdefault("player_sessions", {})
-    sessions[key] = sessions.pop(key, None) or (Session(scene, revision), threading.Lock())
+    key = f"{key}-{revision}"
+    sessions[key] = sessions.pop(key, None) or (Session(scene, key), threading.Lock())
     for oldest in list(sessions)[:-_MOST_SESSIONS]:
         del sessions[oldest]
     return sessions[key]
@@ -60,7 +61,7 @@ def mount(
     key: str,
     revision: int | None = None,
 ) -> Shown:
-    """Show the player in any of its forms. See `Session.offer` for `revision`."""
+    """Show the player in any of its forms."""
     library, player = _components()
     lanes = lanes or [configure(scene.method, **scene.settings)]
     view = view._replace(presenting=shell.presenting())
@@ -70,7 +71,7 @@ def mount(
         library(key=f"unseen-{key}")
         # The lock is for a run that is still ending as the next begins.
         with st.container(), warmup.waiting(lanes[0].method.name if len(lanes) < 2 else None), lock:
-            session.offer(scene, lanes, revision)
+            session.offer(scene, lanes)
             session.receive(sent)
             payload = session.payload(view)
             traces = [None if lane.problem else lane.trace for lane in session.lanes(view)]

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 from nms_core import METHODS, Detections, InputError, Scene, samples, simulate
 from nms_core.addresses import links
-from nms_core.formats.scene import to_document
+from nms_core.addresses.lanes import parse_lanes
+from nms_core.formats.scene import from_bytes, to_bytes, to_document
 from nms_core.methods import configure
 
 PAIR = {"nms_scene": 1, "candidates": [[0, 0, 100, 100, 0.9], [25, 0, 125, 100, 0.8]]}
@@ -41,7 +42,7 @@ def random_scene(count):
 
 def test_a_version_1_link_keeps_opening():
     address = (Path(__file__).parent / "fixtures" / "link_v1.txt").read_text(encoding="ascii")
-    scene, step = links.from_query(dict(parse_qsl(address.strip().partition("?")[2])))
+    scene, step, _ = links.from_query(dict(parse_qsl(address.strip().partition("?")[2])))
     assert scene.detections.boxes.tolist() == [[0, 0, 100, 100], [25, 0, 125.5, 100]]
     assert scene.detections.scores.tolist() == [0.9, 0.8]
     assert [scene.detections.class_name(c) for c in scene.detections.labels] == ["car", "vélo"]
@@ -92,8 +93,8 @@ def test_a_drawn_scene_comes_back_exactly(rows, threshold, floor, step):
 
 
 def test_a_link_typed_by_hand_may_vary_in_case_and_carry_other_keys():
-    scene, _ = links.from_query({"method": "Soft", "kernel": "LINEAR", "utm_source": "mail"})
-    assert (scene.sample, scene.method, scene.settings["kernel"]) == ("horses", "soft", "linear")
+    scene, *_ = links.from_query({"method": "Soft", "kernel": "LINEAR", "utm_source": "mail"})
+    assert (scene.sample, scene.method, scene.settings["kernel"]) == ("six", "soft", "linear")
 
 
 def test_the_largest_scene_that_fits_opens_and_the_next_is_refused():
@@ -155,7 +156,7 @@ def test_a_link_cut_anywhere_is_refused():
 def test_a_changed_character_never_gives_another_scene(place, character):
     whole = packed(PAIR)
     with suppress(InputError):
-        scene, _ = links.from_query({"scene": whole[:place] + character + whole[place + 1 :]})
+        scene, *_ = links.from_query({"scene": whole[:place] + character + whole[place + 1 :]})
         assert meaning(scene) == meaning(links.from_query({"scene": whole}).scene)
 
 
@@ -177,8 +178,37 @@ FIELDS = [*to_document(simulate.crowd(objects=1)), "objectness", "settings", "cr
 )
 def test_any_link_opens_a_usable_scene_or_is_refused(changes, query):
     try:
-        scene, _ = links.from_query({"scene": packed(PAIR | changes)} | query)
+        scene, *_ = links.from_query({"scene": packed(PAIR | changes)} | query)
     except InputError as error:
         assert len(str(error)) < 500
     else:
         assert meaning(through_address(scene).scene) == meaning(scene)
+
+
+def test_links_and_scenes_of_a_sample_that_lost_its_photo_open_their_boxes():
+    linked = links.from_query({"sample": "kite"}).scene
+    moved = replace(linked, detections=linked.detections.take(slice(5)))
+    for scene in linked, through_address(moved).scene, from_bytes(to_bytes(moved)):
+        opened = links.with_sample_photo(scene)
+        assert len(opened.detections) >= 5 and opened.photo is None
+    assert links.to_query(linked)["sample"] == "kite"
+
+
+def test_a_link_holds_rotated_boxes_and_sources():
+    diamond = [[5, 0], [10, 5], [5, 10.5], [0, 5]]
+    scene = Scene(Detections([diamond] * 2, [0.9, 0.8], sources=["tile 2", "flip"]), 20, 20)
+    assert meaning(through_address(scene).scene) == meaning(scene)
+
+
+@pytest.mark.parametrize("sample", ["horses", "dog", None])
+@pytest.mark.parametrize(
+    "settings", [{}, {"iou_threshold": 0.3}, configure(top_k=2).keywords, {"score_threshold": None}]
+)
+def test_lanes_mean_the_same_to_whoever_reads_the_link(sample, settings):
+    scene = replace(samples.load(sample) if sample else random_scene(3), settings=settings)
+    text = "greedy:iou_threshold=0.3,greedy:iou_threshold=0.5:max_detections=2,soft,matrix"
+    for base in scene, replace(scene, settings={}):
+        lanes = parse_lanes(text, base)
+        read = links.from_query(links.to_query(scene, 4, lanes))
+        assert [lane.keywords for lane in read.lanes] == [lane.keywords for lane in lanes]
+        assert read.step == 4

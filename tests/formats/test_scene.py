@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from nms_core import Detections, GroundTruth, InputError, Scene
 from nms_core.formats import NamedFile, load
 from nms_core.formats.scene import from_bytes, from_document, to_bytes, to_document
+from nms_core.model.corners import corners_of_cxcywhr
 from tests.formats.examples import photo
 
 
@@ -32,20 +33,26 @@ def scenes(draw):
     def shared():
         corners = random.normal(size=(count, 2)) * draw(st.sampled_from([1e-9, 1, 1e12]))
         label = draw(st.sampled_from([st.integers(-5, 90), st.text("a =é1", max_size=2)]))
+        boxes = np.hstack([corners, corners + random.random((count, 2))])
+        if count and draw(st.booleans()):
+            boxes = corners_of_cxcywhr(random.random((count, 5)) * 100)
         return {
-            "boxes": np.hstack([corners, corners + random.random((count, 2))]),
+            "boxes": boxes,
             "labels": draw(st.lists(label, min_size=count, max_size=count)),
             "masks": maybe(random.random((count, 5, 7)) < 0.5),
             "class_names": draw(st.dictionaries(st.integers(-1, 3), st.text(max_size=2))),
         }
 
     scores = random.normal(size=draw(st.sampled_from([(count,), (count, 1), (count, 3)])))
+    sources = {"sources": random.integers(0, 3, count), "source_names": maybe({0: "a", 2: "é"})}
+    extra = {"objectness": maybe(random.random(count))} | (maybe(sources) or {})
+    crowd, ignored = random.random((2, count)) < 0.3
     return Scene(
-        Detections(scores=scores, objectness=maybe(random.random(count)), **shared()),
+        Detections(scores=scores, **extra, **shared()),
         draw(st.floats(0.5, 1e5)),
         480,
         maybe(photo()),
-        maybe(GroundTruth(crowd=random.random(count) < 0.5, **shared())),
+        maybe(GroundTruth(crowd=crowd, ignored=ignored, **shared())),
         draw(st.text(max_size=5)),
         draw(st.text(max_size=5)),
         maybe("horses"),
@@ -87,7 +94,7 @@ def test_numpy_values_in_settings_are_saved_as_plain_ones():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"nms_scene": 2, "novelty": 1}, "version 2 scene.*Upgrade"),
+        ({"nms_scene": 3, "novelty": 1}, "version 3 scene.*Upgrade"),
         ({"titel": "x"}, "unknown field `titel`"),
         ({"candidates": [[0, 0, 9, 9]]}, "line 1, column 30.*length 5"),
         ({"candidates": [[9, 0, 0, 9, 1]]}, "x2 < x1"),
@@ -101,3 +108,17 @@ def test_numpy_values_in_settings_are_saved_as_plain_ones():
 def test_mistakes_are_named(change, message):
     with pytest.raises(InputError, match=message):
         from_document({"nms_scene": 1, "candidates": [[0, 0, 9, 9, 1]]} | change)
+
+
+def test_only_a_scene_that_needs_version_2_is_written_in_it():
+    upright, diamond = [0, 0, 4, 2, 0.9], [[5, 0], [10, 5], [5, 10], [0, 5], 0.8]
+    documents = [
+        {"candidates": [upright]},
+        {"candidates": [upright], "sources": ["flip"]},
+        {"candidates": [upright, diamond]},
+    ]
+    scenes = [from_document({"nms_scene": 2} | document) for document in documents]
+    assert [to_document(scene)["nms_scene"] for scene in scenes] == [1, 2, 2]
+    assert scenes[2].detections.corners.tolist() == [[[0, 0], [4, 0], [4, 2], [0, 2]], diamond[:4]]
+    with pytest.raises(InputError, match="four numbers, or as four"):
+        from_document({"nms_scene": 2, "candidates": [[0, 0, 1, [1, 1], 0.5]]})

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from shapely import Polygon, affinity, box
 
 from nms_core.model import Detections
 from nms_core.model.errors import InputError
-from nms_core.player import editing
-from nms_core.ui.explore.table import with_changes
+from nms_core.player import box_table, editing
 
 SIZE = (40, 30)
 WEDGE = np.tri(10, dtype=bool)
@@ -22,7 +22,7 @@ def wedges():
 
 
 @pytest.mark.parametrize(
-    ("box", "expected"),
+    ("sides", "expected"),
     [
         ([5, 7, 15, 17], canvas(WEDGE, 5, 7)),
         ([0, 0, 20, 30], canvas(WEDGE.repeat(3, 0).repeat(2, 1))),
@@ -30,14 +30,14 @@ def wedges():
         ([90, 90, 100, 100], canvas(WEDGE[:0])),
     ],
 )
-def test_a_mask_moves_and_stretches_with_its_box(box, expected):
-    masks = editing.moved(wedges(), 0, box, SIZE).masks
+def test_a_mask_moves_and_stretches_with_its_box(sides, expected):
+    masks = editing.moved(wedges(), 0, sides, SIZE).masks
     assert np.array_equal(masks.dense(0), expected)
     assert np.array_equal(masks.dense(1), canvas(WEDGE, 20, 10))
 
 
 def test_a_copy_has_the_same_mask_and_a_new_box_is_filled():
-    edited = editing.duplicated(wedges(), 1, [22, 12, 32, 22], SIZE)
+    edited = editing.moved(editing.copied(wedges(), 1), 2, [22, 12, 32, 22], SIZE)
     edited = editing.added(edited, [1, 2, 4, 6], SIZE)
     assert np.array_equal(edited.masks.dense(2), canvas(WEDGE, 22, 12))
     assert np.array_equal(edited.masks.dense(3), canvas(np.ones((4, 3)), 1, 2))
@@ -64,19 +64,63 @@ def test_scores_by_class_are_edited_in_their_own_column():
     assert edited.scores.tolist() == [[0, 0.2, 0.6], [0, 0, 0.8]]
 
 
-def test_the_table_edits_adds_and_deletes_rows():
-    changes = {
-        "edited_rows": {1: {"x2": 35, "score": 0.25, "class": "car", "objectness": 0, "y1": None}},
-        "added_rows": [{"x1": 1, "y1": 2, "x2": 3, "y2": 4}],
-        "deleted_rows": [0],
-    }
-    edited = with_changes(wedges(), changes, SIZE)
-    assert edited.boxes.tolist() == [[20, 10, 35, 20], [1, 2, 3, 4]]
-    assert (edited.scores[0], edited.objectness.tolist()) == (0.25, [0, 1])
-    assert edited.class_name(edited.labels[0]) == "car"
+def same_shape(corners, expected):
+    return Polygon(corners).symmetric_difference(expected).area < 1e-9
 
 
-def test_the_table_refuses_a_box_that_is_inside_out():
-    changes = {"edited_rows": {1: {"x2": 3}}, "added_rows": [], "deleted_rows": []}
-    with pytest.raises(InputError, match="row 1"):
-        with_changes(wedges(), changes, SIZE)
+def test_turning_one_box_makes_the_scene_rotated():
+    upright = Detections([[0, 0, 20, 10], [5, 5, 9, 9]], [0.9, 0.8], sources=["left", "right"])
+    turned = editing.added(editing.moved(upright, 0, [0, 0, 20, 10], SIZE, 0.5), [1, 2, 3, 4], SIZE)
+    expected = [affinity.rotate(box(0, 0, 20, 10), 0.5, use_radians=True), box(5, 5, 9, 9)]
+    assert all(map(same_shape, turned.corners, [*expected, box(1, 2, 3, 4)]))
+    assert turned.sources.tolist() == [0, 1, 0]
+    resized = editing.moved(turned, 0, [0, 0, 30, 10], SIZE)
+    assert same_shape(resized.corners[0], affinity.rotate(box(0, 0, 30, 10), 0.5, use_radians=True))
+    with pytest.raises(InputError, match="mask cannot be turned"):
+        editing.moved(wedges(), 0, [0, 0, 10, 10], SIZE, 0.5)
+
+
+@pytest.mark.parametrize("winding", [1, -1])
+def test_a_shape_that_is_no_rectangle_keeps_its_form(winding):
+    corners = [[0, 1], [10, 0], [12, 7], [2, 5]][::winding]
+    detections = Detections([corners], [0.9])
+    [sides], [angle] = editing.frames(detections)
+    moved = editing.moved(detections, 0, sides + np.array([3, 4, 3, 4]), SIZE, angle + 1)
+    expected = affinity.rotate(Polygon(corners), 1, (6, 3.25), use_radians=True)
+    assert same_shape(moved.corners[0], affinity.translate(expected, 3, 4))
+
+
+def typed(detections, row, **cells):
+    for column, text in cells.items():
+        detections = box_table.with_cell(detections, row, column, text, SIZE)
+    return detections
+
+
+def test_the_table_sets_each_kind_of_cell():
+    edited = typed(wedges(), 1, x2="35", score=".25", objectness="0", **{"class": "car"})
+    assert box_table.page(edited, 0)["cells"][1] == ("20", "10", "35", "20", "0.25", "car", "0")
+
+
+def test_the_table_of_a_rotated_scene_has_centres_sizes_and_degrees():
+    rotated = Detections([[[0, 0], [20, 0], [20, 10], [0, 10]]], [0.9], sources=["flip"])
+    edited = typed(rotated, 0, width="4", **{"angle°": "90"})
+    assert same_shape(edited.corners[0], box(5, 3, 15, 7))
+    assert box_table.page(edited, 0)["cells"] == [
+        ("10", "5", "4", "10", "90", "0.9", "0", "flip", "1")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"),
+    [({"x2": "3"}, "is under x1"), ({"y1": ""}, "be a number"), ({"score": "nan"}, "finite")],
+)
+def test_the_table_refuses_a_bad_cell(cell, words):
+    with pytest.raises(InputError, match=words):
+        typed(wedges(), 1, **cell)
+
+
+def test_the_table_has_pages():
+    many = Detections([[0, 0, 1, 1]] * 120, np.ones(120))
+    last = box_table.page(many, 9)
+    assert (last["page"], last["pages"], last["first"], len(last["cells"])) == (2, 3, 100, 20)
+    assert box_table.page(Detections([], []), 0)["cells"] == []

@@ -23,9 +23,9 @@ def chain(scores=(0.9, 0.8, 0.7)):
 
 
 class Browser:
-    def __init__(self, scene, *lanes, view=None, revision=None):
-        self.session, self.view = Session(scene, revision), view or View(sliders=True)
-        self.session.offer(scene, lanes or [configure()], revision)
+    def __init__(self, scene, *lanes, view=None, **options):
+        self.session, self.view = Session(scene, **options), view or View(sliders=True)
+        self.session.offer(scene, lanes or [configure()])
         self.parts, self.edits = {}, 0
         self.read()
 
@@ -43,7 +43,9 @@ class Browser:
         for edit in edits:
             self.edits += 1
             numbered.append({"number": self.edits, "gesture": self.edits} | edit)
-        message = {"epoch": self.payload["epoch"], "edits": numbered, "have": list(self.parts)}
+        message = {name: self.payload[name] for name in ("epoch", "life")}
+        message |= {"number": self.payload["answered"] + 1, "edits": numbered}
+        message |= {"have": list(self.parts)}
         self.session.receive(message | fields)
         return self.read()
 
@@ -86,10 +88,51 @@ def test_a_box_that_is_still_being_drawn_is_one_box():
 
 
 def test_edits_made_for_another_scene_are_void():
-    browser = Browser(chain(), revision=0)
-    browser.session.offer(chain(), [configure()], revision=1)
+    browser = Browser(chain())
+    browser.session.offer(chain((0.1, 0.2, 0.3)), [configure()])
     browser.send({"kind": "delete", "row": 0})
     assert browser.boxes == CHAIN
+
+
+def test_a_second_server_takes_the_same_scenes_edits_only_when_they_are_sent_to_it():
+    first, second = Browser(chain(), epoch="lesson"), Browser(chain(), epoch="lesson")
+    assert first.payload["epoch"] == second.payload["epoch"]
+    second.send({"kind": "delete", "row": 0}, life=first.payload["life"])
+    assert second.boxes == CHAIN
+    second.send({"kind": "delete", "row": 0})
+    assert second.boxes == CHAIN[1:]
+
+
+def test_a_mask_dragged_past_the_edge_and_back_is_whole():
+    mask = np.zeros((1, 30, 40), bool)
+    mask[0, :10, :10] = np.tri(10)
+    browser = Browser(Scene(Detections([[0, 0, 10, 10]], [0.9], masks=mask), 40, 30))
+    browser.send({"kind": "move", "box": [-7, 25, 3, 35]}, {"kind": "add", "box": [1, 1, 5, 5]})
+    assert browser.session.scene.detections.masks.dense(0).sum() == 0
+    browser.send({"kind": "duplicate", "box": [0, 0, 10, 10]})
+    browser.send({"kind": "move", "box": [0, 0, 10, 10]})
+    masks = browser.session.scene.detections.masks
+    assert np.array_equal(masks.dense(0), mask[0]) and np.array_equal(masks.dense(2), mask[0])
+
+
+def test_a_notice_goes_with_the_next_message():
+    browser = Browser(chain())
+    assert browser.send({"kind": "class", "name": ""})["notice"]
+    assert not browser.send(asks=[0])["notice"]
+
+
+def test_a_bad_cell_stops_no_later_edit_and_the_tables_letters_follow_a_deletion():
+    browser = Browser(chain())
+    payload = browser.send(
+        {"kind": "cell", "row": 1, "name": "x2", "value": "3"},
+        {"kind": "cell", "row": 2, "name": "x1", "value": " 12,5"},
+        {"kind": "delete", "row": 0},
+        table=0,
+    )
+    assert payload["notice"] == "x2 (3) is under x1 (25)."
+    assert browser.boxes == [CHAIN[1], [12.5, 0, 150, 100]]
+    assert payload["table"]["names"] == ["A", "B"]
+    assert payload["table"]["cells"][1] == ["12.5", "0", "150", "100", "0.7", "0", "1"]
 
 
 def test_the_viewers_changes_hold_until_the_pages_values_change():
@@ -101,13 +144,6 @@ def test_the_viewers_changes_hold_until_the_pages_values_change():
     assert (browser.boxes, browser.session.settings[0]["iou_threshold"]) == (CHAIN[1:], 0.7)
     browser.session.offer(chain((0.1, 0.2, 0.3)), [configure(iou_threshold=0.2)])
     assert (browser.boxes, browser.session.settings[0]["iou_threshold"]) == (CHAIN, 0.2)
-
-
-def test_an_edit_by_the_page_can_be_undone():
-    browser = Browser(chain(), revision=0)
-    browser.session.offer(chain((0.1, 0.2, 0.3)), [configure()], revision=0)
-    browser.send({"kind": "undo"})
-    assert browser.session.scene.detections.scores.tolist() == [0.9, 0.8, 0.7]
 
 
 @pytest.mark.parametrize(
