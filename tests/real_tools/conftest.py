@@ -64,6 +64,8 @@ def _enliven(network, photos):
                 values.normal_(0, 0.5)
             elif name.endswith(".2.bias") and "cv3" in name:  # of the class scores
                 values.fill_(-2.5)
+            elif name.endswith(".2.bias") and "cv2" in name:  # of the distances to a box's sides
+                values.fill_(4)
         network.train()(batch)
     network.eval()
 
