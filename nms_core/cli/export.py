@@ -15,6 +15,7 @@ from nms_core.addresses import links
 from nms_core.cli import options
 from nms_core.data import Workspace
 from nms_core.figures import export
+from nms_core.formats.common.outputs import check_outputs
 from nms_core.formats.common.photos import name_key
 from nms_core.methods import configure
 from nms_core.model import Scene
@@ -78,8 +79,7 @@ def run(arguments: argparse.Namespace) -> None:
     animated = export.format_of(output) == "gif"
     if animated and arguments.step is not None:
         raise InputError("A GIF shows the whole run, so --step does not apply.")
-    if not output.parent.is_dir():
-        raise InputError(f"{output}: there is no folder {output.parent}.")
+    check_outputs([output], [arguments.source], [arguments.images])
     scene = links.checked(_open(arguments))
     method = arguments.method or scene.method
     keywords = links.inherited(scene, method) | options.method_keywords(arguments)

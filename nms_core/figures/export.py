@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from nms_core.figures.palette import palette
+from nms_core.formats.common.outputs import write_file
 from nms_core.model import Scene
 from nms_core.model.errors import InputError
 from nms_core.trace import Trace
@@ -95,4 +96,4 @@ def save(
     progress: Progress | None = None,
 ) -> None:
     """`render` to a file, in the format of its suffix."""
-    Path(path).write_bytes(render(trace, format_of(path), scene, step, theme, progress))
+    write_file(path, render(trace, format_of(path), scene, step, theme, progress))

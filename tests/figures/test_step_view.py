@@ -32,41 +32,41 @@ def test_greedy_fills_the_decay_matrix_a_row_at_a_time():
 
 
 def test_a_capped_sentinel_gets_no_weight_from_later_ones():
-    moment = last(nms.explain(*CHAIN, iou_threshold=0.9, max_detections=1))
-    assert_allclose(moment.weights(), [[_, 1, 1], [_, _, 1], [_, _, _]])
+    view = last(nms.explain(*CHAIN, iou_threshold=0.9, max_detections=1))
+    assert_allclose(view.weights(), [[_, 1, 1], [_, _, 1], [_, _, _]])
 
 
 def test_classes_on_show_never_share_a_symbol():
-    moment = last(nms.explain([[0, 0, 1, 1]] * 80, np.linspace(0, 1, 80), np.arange(80)))
-    assert len({moment.class_symbol(LIGHT, label) for label in moment.shown_classes}) == FOCUS
+    view = last(nms.explain([[0, 0, 1, 1]] * 80, np.linspace(0, 1, 80), np.arange(80)))
+    assert len({view.class_symbol(LIGHT, label) for label in view.shown_classes}) == FOCUS
 
 
 def test_soft_nms_reorders_the_matrices():
-    moment = last(nms.explain(*CHAIN, method="soft", kernel="linear"))
-    assert moment.lines.tolist() == [0, 2, 1]
-    assert_allclose(moment.weights(), [[_, 2 / 3, 0.4], [_, _, 0.4], [_, _, _]])
+    view = last(nms.explain(*CHAIN, method="soft", kernel="linear"))
+    assert view.lines.tolist() == [0, 2, 1]
+    assert_allclose(view.weights(), [[_, 2 / 3, 0.4], [_, _, 0.4], [_, _, _]])
 
 
 def test_matrix_nms_keeps_its_triangle_when_the_scores_reorder():
-    moment = last(nms.explain(*CHAIN, method="matrix", kernel="linear"))
-    assert moment.shown.tolist() == [0, 2, 1]
-    assert_allclose(moment.overlaps(), [[_, 0.6, 1 / 3], [_, _, 0.6], [_, _, _]])
-    assert_allclose(moment.weights(), [[_, 0.4, 2 / 3], [_, _, 1], [_, _, _]])
+    view = last(nms.explain(*CHAIN, method="matrix", kernel="linear"))
+    assert view.shown.tolist() == [0, 2, 1]
+    assert_allclose(view.overlaps(), [[_, 0.6, 1 / 3], [_, _, 0.6], [_, _, _]])
+    assert_allclose(view.weights(), [[_, 0.4, 2 / 3], [_, _, 1], [_, _, _]])
 
 
 def test_the_class_mask_clears_mixed_pairs():
-    moment = last(nms.explain(*CHAIN, ["a", "b", "a"], method="fast"))
-    assert_allclose(moment.overlaps(), [[_, _, 1 / 3], [_, _, _], [_, _, _]])
+    view = last(nms.explain(*CHAIN, ["a", "b", "a"], method="fast"))
+    assert_allclose(view.overlaps(), [[_, _, 1 / 3], [_, _, _], [_, _, _]])
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_large_scene_shows_the_subject_and_its_cause(method):
     trace = record(samples.load("pedestrians").detections, configure(method))
     for index in range(0, len(trace.steps), 7):
-        moment = StepView(trace, index)
-        assert len(moment.shown) == FOCUS
-        if moment.subject is not None:
-            assert set(moment.involved[:3]) <= set(moment.lines)
+        view = StepView(trace, index)
+        assert len(view.shown) == FOCUS
+        if view.subject is not None:
+            assert set(view.involved[:3]) <= set(view.lines)
 
 
 def test_sampled_masks_equal_decoded_ones():
@@ -88,4 +88,4 @@ def test_brief_numbers_are_not_rounded_to_zero_or_one():
 def test_a_crowded_scene_says_how_many_boxes_it_leaves_out():
     trace = nms.explain([[0, 0, 10, 10]] * 1000, np.linspace(0.9, 0.1, 1000))
     note = draw_scene(Sheet(LIGHT, 1), last(trace), Backdrop(trace, None), Area(0, 0, 500, 400))
-    assert note == "699 not drawn"  # all but the one kept and 300 of the removed
+    assert note == "959 not drawn"  # all but the one kept and 40 of the removed

@@ -46,5 +46,13 @@ def animate(slides: Slides, skipped: range, progress: Callable[[int, int], None]
     durations = [_PAUSE_MS + _MS_PER_LETTER * min(len(steps[at].sentence), 200) for at in indices]
     durations[-1] *= 2
     file = io.BytesIO()
-    frames[0].save(file, "GIF", append_images=frames[1:], save_all=True, duration=durations, loop=0)
+    frames[0].save(
+        file,
+        "GIF",
+        append_images=frames[1:],
+        save_all=True,
+        duration=durations,
+        loop=0,
+        optimize=False,
+    )
     return file.getvalue()

@@ -20,7 +20,8 @@ _SMALL, _ENLARGED, _MOST_ZOOM = 70, 130, 8  # a subject under the first size is 
 _CHIP_SIZE, _CHIP_HEIGHT = 12, 16
 _MASK_OPACITY = 0.45
 _MOST_KEPT = 5_000
-_MOST_OTHERS = 300  # waiting, and removed: more would hide the photo and take most of a GIF's time
+_MOST_OTHERS = 40  # waiting, and removed: more would hide the photo
+_SMOOTH = Image.Resampling.BILINEAR
 _PALE = 190  # on a photo of this mean grey level, dark lines show better than bright ones
 
 
@@ -67,104 +68,117 @@ class Backdrop:
             return None
         return LIGHT if ImageStat.Stat(self.photo.convert("L")).mean[0] > _PALE else ON_PHOTO
 
-    def picture(self, view: Floats, size: tuple[int, int], blank: str) -> Image.Image:
+    def picture(self, window: Floats, size: tuple[int, int], blank: str) -> Image.Image:
         if self.photo is None:
             return Image.new("RGB", size, blank)
-        key = (*view, size)
+        key = (*window, size)
         if self._last is None or self._last[0] != key:
-            crop = (view / np.tile(self.extent[2:], 2)).clip(0, 1) * np.tile(self.photo.size, 2)
-            self._last = key, self.photo.resize(size, box=tuple(crop), reducing_gap=2)
+            crop = (window / np.tile(self.extent[2:], 2)).clip(0, 1) * np.tile(self.photo.size, 2)
+            self._last = key, self.photo.resize(size, _SMOOTH, tuple(crop), reducing_gap=2)
         return self._last[1]
 
 
-class _View:
+class _Camera:
     """The part of the scene that is in view, and its place on the sheet."""
 
-    def __init__(self, moment: StepView, extent: Floats, room: Area) -> None:
-        span, space = extent[2:] - extent[:2], np.array([room.width, room.height])
+    def __init__(self, view: StepView, extent: Floats, panel: Area) -> None:
+        span, space = extent[2:] - extent[:2], np.array([panel.width, panel.height])
         self.scale, self.window, self.zoomed = (space / span).min(), extent, False
-        subject = moment.subject
-        if subject is not None and len(moment.cast) > 2 * MOST_SHOWN:
-            box = moment.state.boxes[subject]
+        subject = view.subject
+        if subject is not None and len(view.cast) > 2 * MOST_SHOWN:
+            box = view.state.boxes[subject]
             if 0 < (size := (box[2:] - box[:2]).max() * self.scale) < _SMALL:
                 self.scale *= min(_ENLARGED / size, _MOST_ZOOM)
                 span = np.minimum(span, space / self.scale)
                 low = np.clip((box[:2] + box[2:] - span) / 2, extent[:2], extent[2:] - span)
                 self.window, self.zoomed = np.concatenate([low, low + span]), True
         width, height = np.maximum(span * self.scale, 1)
-        left, top = room.left + (room.width - width) / 2, room.top + (room.height - height) / 2
+        left, top = panel.left + (panel.width - width) / 2, panel.top + (panel.height - height) / 2
         self.area = Area(left, top, left + width, top + height)
 
     def place(self, boxes: Floats) -> Floats:
         placed: Floats = (boxes - np.tile(self.window[:2], 2)) * self.scale
         return placed + np.tile(self.area[:2], 2)
 
+    def outlines(self, view: StepView, entries: Ints) -> Floats:
+        """On the sheet: upright boxes, or the corners of rotated ones."""
+        corners = view.trace.detections.corners
+        if corners is None:
+            return self.place(view.state.boxes[entries])
+        return (corners[view.trace.rows[entries]] - self.window[:2]) * self.scale + self.area[:2]
+
 
 def _touching(boxes: Floats, other: Area) -> Flags:
-    return np.all((boxes[:, :2] < other[2:]) & (boxes[:, 2:] > other[:2]), axis=1)
+    left, top, right, bottom = boxes.T
+    return (left < other.right) & (top < other.bottom) & (right > other.left) & (bottom > other.top)
 
 
 def _with_masks(
-    picture: Image.Image, moment: StepView, entries: Ints, window: Floats, colours: Palette
+    picture: Image.Image, view: StepView, entries: Ints, window: Floats, colours: Palette
 ) -> Image.Image:
     """Outline masks, the first on top, and tint the kept. `window` is in fractions of the scene."""
-    masks = moment.trace.detections.masks
+    masks = view.trace.detections.masks
     assert masks is not None
     xs = np.linspace(window[0], window[2], 2 * picture.width + 1)[1::2]
     ys = np.linspace(window[1], window[3], 2 * picture.height + 1)[1::2]
     layer = np.zeros((picture.height, picture.width, 4), np.uint8)
     for entry in entries[::-1].tolist():
-        part, inside = sampled(masks, moment.trace.rows[entry], xs, ys)
-        colour = ImageColor.getrgb(moment.style(colours, entry).colour)
+        part, inside = sampled(masks, view.trace.rows[entry], xs, ys)
+        colour = ImageColor.getrgb(view.style(colours, entry).colour)
         core = np.zeros_like(inside)
         core[1:-1, 1:-1] = inside[:-2, 1:-1] & inside[2:, 1:-1] & inside[1:-1, :-2]
         core[1:-1, 1:-1] &= inside[1:-1, 2:]
-        if entry == moment.subject or moment.state.fates[entry] == Fate.KEPT:
+        if entry == view.subject or view.state.fates[entry] == Fate.KEPT:
             layer[part][inside] = (*colour, round(255 * _MASK_OPACITY))
         layer[part][inside & ~core] = (*colour, 255)
     return Image.alpha_composite(picture.convert("RGBA"), Image.fromarray(layer))
 
 
 def _draw_chips(
-    sheet: Sheet, moment: StepView, entries: Ints, view: _View, colours: Palette
+    sheet: Sheet, view: StepView, entries: Ints, camera: _Camera, colours: Palette
 ) -> None:
     """Label boxes, the most important first, wherever a corner is still free."""
-    area, chips = view.area, np.empty((0, 4))
+    area = camera.area
+    chips: list[Area] = []
     fills: list[str] = []
     for entry in entries.tolist():
-        style, text = moment.style(colours, entry), moment.trace.row_name(entry)
-        if moment.state.fates[entry] != Fate.WAITING:
+        style, text = view.style(colours, entry), view.trace.row_name(entry)
+        if view.state.fates[entry] != Fate.WAITING:
             text = f"{style.symbol} {text}"
-        spelt_out = moment.state.fates[entry] == Fate.KEPT and len(moment.cast) <= 2 * MOST_SHOWN
-        if spelt_out or entry == moment.subject:
-            if len(moment.classes) > 1:
-                name = moment.trace.detections.class_name(moment.trace.labels[entry])
+        spelt_out = view.state.fates[entry] == Fate.KEPT and len(view.cast) <= 2 * MOST_SHOWN
+        if spelt_out or entry == view.subject:
+            if len(view.classes) > 1:
+                name = view.trace.detections.class_name(view.trace.labels[entry])
                 text += f" {shortened(name, _CHIP_SIZE, 80, True)}"
-            text += f" {number(moment.state.scores[entry])}"
+            text += f" {number(view.state.scores[entry])}"
         width = text_width(text, True) * _CHIP_SIZE + 7
-        left, top, right, bottom = view.place(moment.state.boxes[entry])
+        shape = camera.outlines(view, np.array([entry]))[0]
+        if shape.ndim == 2:  # a rotated box's label hangs on its highest corner
+            shape = np.tile(shape[shape[:, 1].argmin()], 2)
+        left, top, right, bottom = shape.tolist()
         heights = top - _CHIP_HEIGHT, bottom, top, bottom - _CHIP_HEIGHT
         roomy = bottom - top > 3 * _CHIP_HEIGHT and right - left > 1.5 * width
         for x, y in ((x, y) for y in heights[: 4 if roomy else 2] for x in (left, right - width)):
             x = max(area.left, min(x, area.right - width))
             y = max(area.top, min(y, area.bottom - _CHIP_HEIGHT))
             chip = Area(x, y, x + width, y + _CHIP_HEIGHT)
-            if not _touching(chips, chip).any():
-                chips, fills = np.vstack([chips, chip]), [*fills, style.colour]
+            if not any(map(chip.touches, chips)):
+                chips.append(chip)
+                fills.append(style.colour)
                 middle = x + width / 2, y + _CHIP_HEIGHT / 2
                 sheet.label(*middle, text, _CHIP_SIZE, style.ink, CENTRE, bold=True)
                 break
     sheet.boxes(chips, fills, colours.background, 0.6)
 
 
-def draw_scene(sheet: Sheet, moment: StepView, backdrop: Backdrop, room: Area) -> str:
+def draw_scene(sheet: Sheet, view: StepView, backdrop: Backdrop, panel: Area) -> str:
     """Draw the panel, and say what it leaves out."""
     colours = backdrop.colours or sheet.colours
-    view, fates = _View(moment, backdrop.extent, room), moment.state.fates
-    boxes, area = view.place(moment.state.boxes), view.area
-    in_view = moment.cast[_touching(boxes[moment.cast], area)]
-    crowded = len(moment.cast) > MOST_SHOWN
-    involved = moment.involved[np.isin(moment.involved, np.intersect1d(in_view, moment.shown))]
+    camera, fates = _Camera(view, backdrop.extent, panel), view.state.fates
+    area = camera.area
+    in_view = view.cast[_touching(view.state.boxes[view.cast], Area(*camera.window))]
+    crowded = len(view.cast) > MOST_SHOWN
+    involved = view.involved[np.isin(view.involved, np.intersect1d(in_view, view.shown))]
     others = in_view[~np.isin(in_view, involved)]
     kept = others[fates[others] == Fate.KEPT][:_MOST_KEPT]
     waiting = others[fates[others] == Fate.WAITING][:_MOST_OTHERS]
@@ -173,35 +187,43 @@ def draw_scene(sheet: Sheet, moment: StepView, backdrop: Backdrop, room: Area) -
     bold = np.concatenate([involved, kept, waiting[: 0 if crowded else None]])
 
     size = max(1, round(area.width * sheet.scale)), max(1, round(area.height * sheet.scale))
-    picture = backdrop.picture(view.window, size, sheet.colours.surface)
-    if moment.trace.on_masks and backdrop.size is not None:
-        window = view.window / np.tile(backdrop.size, 2)
-        masked = np.concatenate([bold, waiting[:MOST_SHOWN]]) if not view.zoomed else bold
-        picture = _with_masks(picture, moment, masked, window, colours)
+    picture = backdrop.picture(camera.window, size, sheet.colours.surface)
+    if view.trace.on_masks and backdrop.size is not None:
+        window = camera.window / np.tile(backdrop.size, 2)
+        masked = np.concatenate([bold, waiting[:MOST_SHOWN]]) if not camera.zoomed else bold
+        picture = _with_masks(picture, view, masked, window, colours)
     sheet.picture(picture, area)
 
     def outline(entries: Ints, width: float, alpha: float = 1, cased: bool = True) -> None:
+        shapes = camera.outlines(view, entries)
         if cased:
-            sheet.boxes(boxes[entries], None, colours.background, width + 1.4, (), 0.55, area)
+            sheet.boxes(shapes, None, colours.background, width + 1.4, (), 0.55 * alpha, area)
         for fate in np.unique(fates[entries])[::-1]:
-            style, some = fate_style(colours, fate), boxes[entries[fates[entries] == fate]]
+            style, some = fate_style(colours, fate), shapes[fates[entries] == fate]
             sheet.boxes(some, None, style.colour, width, style.dash, alpha, area)
 
     thinning = min(1.0, max(0.35, (60 / max(len(involved) + len(others) - undrawn, 1)) ** 0.3))
     outline(faint, thinning, 0.65 * thinning, cased=False)
     outline(waiting, 1.3 * thinning, thinning**1.3, cased=not crowded)
-    outline(kept, 2.2 if len(kept) <= 3 * MOST_SHOWN else 1)
-    outline(involved[involved != moment.step.sentinel], 2.2 if len(involved) <= 6 else 1.2)
-    if moment.subject is not None:
-        style = moment.style(colours, moment.subject)
-        sheet.boxes(boxes[moment.subject], None, colours.background, 5.4, (), 0.55, area)
-        sheet.boxes(boxes[moment.subject], None, style.colour, 3.6, style.dash, 1, area)
+    # A box that has decayed looks as weak as it has become.
+    before, now = view.trace.scores[kept], view.state.scores[kept]
+    quarters = np.ceil(4 * np.divide(now, before, out=np.ones(len(kept)), where=before > 0))
+    for quarter in np.unique(quarters):
+        strength = float(np.clip(quarter / 4, 0.25, 1))
+        width = 2.2 if len(kept) <= 3 * MOST_SHOWN else 1
+        outline(kept[quarters == quarter], width * strength**0.5, strength)
+    outline(involved[involved != view.step.sentinel], 2.2 if len(involved) <= 6 else 1.2)
+    if view.subject is not None:
+        style = view.style(colours, view.subject)
+        shape = camera.outlines(view, np.array([view.subject]))
+        sheet.boxes(shape, None, colours.background, 5.4, (), 0.55, area)
+        sheet.boxes(shape, None, style.colour, 3.6, style.dash, 1, area)
     if crowded:
-        bold = np.concatenate([involved[:6], kept[np.isin(kept, moment.shown)]])[:10]
-    _draw_chips(sheet, moment, bold, view, colours)
-    notes = ["one class at a time"] * (moment.step.label is not None and len(moment.classes) > 1)
-    if view.zoomed:
-        notes.append(f"zoomed in: {len(moment.cast) - len(in_view):,} more out of view")
+        bold = np.concatenate([involved[:6], kept[np.isin(kept, view.shown)]])[:10]
+    _draw_chips(sheet, view, bold, camera, colours)
+    notes = ["one class at a time"] * (view.step.label is not None and len(view.classes) > 1)
+    if camera.zoomed:
+        notes.append(f"zoomed in: {len(view.cast) - len(in_view):,} more out of view")
     if undrawn:
         notes.append(f"{undrawn:,} not drawn")
     return "; ".join(notes)

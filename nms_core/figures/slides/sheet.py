@@ -1,24 +1,24 @@
-"""A slide-sized Matplotlib figure without axes, and the few marks that are drawn on it.
+"""A slide, and the few marks that Matplotlib's renderers draw on it.
 
 Lengths are in units of a 1280 × 720 slide, with y downwards. There is no pyplot and no change to
 rcParams, so threads do not disturb each other.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.image import BboxImage
 from matplotlib.path import Path
 from matplotlib.text import Text
-from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
-from PIL import Image
+from matplotlib.transforms import Affine2D, Bbox
+from PIL import Image, ImageColor
 
 from nms_core.figures.palette import Dash, Palette
 from nms_core.figures.slides.lettering import (
@@ -37,7 +37,7 @@ _UNITS_PER_INCH = 96
 _POINTS = 72 / _UNITS_PER_INCH
 _TO_FRACTIONS = Affine2D().scale(1 / WIDTH, -1 / HEIGHT).translate(0, 1).frozen()
 _AROUND = [[0, 1], [2, 1], [2, 3], [0, 3], [0, 1]]
-_AROUND_CODES = np.array([Path.MOVETO, *[Path.LINETO] * 3, Path.CLOSEPOLY], Path.code_type)
+_AROUND_CODES = bytes([Path.MOVETO, *[Path.LINETO] * 3, Path.CLOSEPOLY])
 _LINE_PITCH = 1.3
 
 
@@ -55,6 +55,10 @@ class Area(NamedTuple):
     def height(self) -> float:
         return self.bottom - self.top
 
+    def touches(self, other: "Area") -> bool:
+        across = self.left < other.right and other.left < self.right
+        return across and self.top < other.bottom and other.top < self.bottom
+
 
 class _Mark(NamedTuple):
     """Any number of shapes in one style."""
@@ -69,26 +73,23 @@ class _Mark(NamedTuple):
     snap: bool = False
 
 
-class Sheet(Artist):
+class _Picture(NamedTuple):
+    pixels: Image.Image
+    area: Area
+
+
+class Sheet:
     """Marks lie in the order drawn, with all lettering on top. Finish with `pixels` or `write`.
 
-    It is one artist that draws a path per style: an artist for each cell and number would take
-    most of a GIF's time.
+    It draws a path per style: a Matplotlib artist for each cell and number would take most of a
+    GIF's time.
     """
 
     def __init__(self, colours: Palette, scale: float) -> None:
-        super().__init__()
         self.colours, self.scale = colours, scale  # pixels per unit
-        inches = WIDTH / _UNITS_PER_INCH, HEIGHT / _UNITS_PER_INCH
-        self._page = Figure(inches, _UNITS_PER_INCH * scale, facecolor=colours.background)
-        self._page.add_artist(self)
-        self._marks: list[_Mark | BboxImage] = []
-        self._letters: dict[str, list[tuple[Floats, Any]]] = defaultdict(list)
+        self._marks: list[_Mark | _Picture] = []
+        self._letters: dict[str, list[tuple[Floats, Any, float, float, float]]] = defaultdict(list)
         self._prose: list[tuple[float, float, str, float]] = []
-
-    def _region(self, area: Area) -> TransformedBbox:
-        corners = _TO_FRACTIONS.transform([(area.left, area.bottom), (area.right, area.top)])
-        return TransformedBbox(Bbox(corners), self._page.transFigure)
 
     def boxes(
         self,
@@ -100,21 +101,26 @@ class Sheet(Artist):
         alpha: float = 1,
         within: Area | None = None,
     ) -> None:
-        """Rectangles from left, top, right and bottom, with one fill colour or one each."""
-        corners = np.asarray(corners, float).reshape(-1, 4)
-        if not (fill is None or isinstance(fill, str)):
-            for colour in dict.fromkeys(fill):
-                self.boxes(
-                    corners[np.equal(fill, colour)], colour, edge, width, dash, alpha, within
-                )
-        elif len(corners):
-            path = Path(corners[:, _AROUND].reshape(-1, 2), np.tile(_AROUND_CODES, len(corners)))
-            self._marks.append(_Mark(path, fill, edge, width, dash, alpha, within, snap=True))
+        """Boxes with one fill colour or one each: left, top, right and bottom, or n × 4 × 2."""
+        corners = np.asarray(corners, float)
+        upright = corners.shape[-1] != 2
+        points = corners.reshape(-1, 4)[:, _AROUND] if upright else corners[:, [0, 1, 2, 3, 0]]
+        if within and upright:  # or a box far larger than the view is dashed all the way round
+            points = points.clip(np.subtract(within[:2], width), np.add(within[2:], width))
+        groups: dict[str | None, Any] = defaultdict(list)
+        if fill is None or isinstance(fill, str):
+            groups[fill] = slice(None)
+        else:
+            for at, colour in enumerate(fill):
+                groups[colour].append(at)
+        for ink, rows in groups.items():
+            if len(own := points[rows]):
+                path = Path(own.reshape(-1, 2), np.frombuffer(_AROUND_CODES * len(own), np.uint8))
+                self._marks.append(_Mark(path, ink, edge, width, dash, alpha, within, upright))
 
     def picture(self, pixels: Image.Image, area: Area) -> None:
-        image = BboxImage(self._region(area), interpolation="nearest", origin="upper")
-        image.set(data=np.asarray(pixels.convert("RGBA")), figure=self._page)
-        self._marks.append(image)
+        """`pixels` has the area's size at the sheet's scale."""
+        self._marks.append(_Picture(pixels, area))
 
     def label(
         self,
@@ -125,19 +131,19 @@ class Sheet(Artist):
         colour: str | None = None,
         align: float = LEFT,
         bold: bool = False,
-        room: float = WIDTH,
+        max_width: float = WIDTH,
         upright: bool = True,
     ) -> float:
-        """Letter a text, centred on y and shrunk to `room`, and give its width."""
+        """Letter a text, centred on y and shrunk to `max_width`, and give its width."""
         if not (width := text_width(text, bold)):
             return 0.0
-        size = min(size, room / width)
+        size = min(size, max_width / width)
         points, codes = outline(text, bold)
         if upright:
-            points = points * size + (x - align * width * size, y)
+            x -= align * width * size
         else:
-            points = points[:, ::-1] * (size, -size) + (x, y + align * width * size)
-        self._letters[colour or self.colours.text].append((points, codes))
+            points, y = points[:, ::-1] * (1, -1), y + align * width * size
+        self._letters[colour or self.colours.text].append((points, codes, size, x, y))
         return width * size
 
     def prose(self, x: float, y: float, lines: Sequence[str], size: float) -> None:
@@ -145,23 +151,30 @@ class Sheet(Artist):
         for number, line in enumerate(lines):
             self._prose.append((x, y + _LINE_PITCH * size * number, line, size))
 
-    def draw(self, renderer: RendererBase) -> None:
-        units = Affine2D((_TO_FRACTIONS + self._page.transFigure).get_matrix())
-        letters = []
-        for ink, parts in self._letters.items():
-            points, codes = map(np.concatenate, zip(*parts, strict=True))
-            letters.append(_Mark(Path(points, codes), ink))
-        for mark in (*self._marks, *letters):
-            if isinstance(mark, BboxImage):
-                mark.draw(renderer)
+    def _lettering(self) -> Iterator[_Mark]:
+        for ink, labels in self._letters.items():
+            points, codes, *placing = zip(*labels, strict=True)
+            size, x, y = np.repeat(placing, [len(each) for each in codes], axis=1)
+            joined = np.concatenate(points)
+            placed = np.column_stack([joined[:, 0] * size + x, joined[:, 1] * size + y])
+            yield _Mark(Path(placed, np.concatenate(codes)), ink)
+
+    def _draw(
+        self, renderer: RendererBase, units: Affine2D, draw_picture: Callable[[_Picture], None]
+    ) -> None:
+        for mark in (*self._marks, *self._lettering()):
+            if isinstance(mark, _Picture):
+                draw_picture(mark)
                 continue
             pen, width = renderer.new_gc(), mark.width * _POINTS * (mark.edge is not None)
-            pen.set_foreground(to_rgba(mark.edge or "none", mark.alpha))
+            pen.set_foreground(to_rgba(mark.edge or "none", mark.alpha), isRGBA=True)
             pen.set_linewidth(width)
-            pen.set_dashes(0, [length * width for length in mark.dash] or None)
+            if mark.dash:
+                pen.set_dashes(0, [length * width for length in mark.dash])
             pen.set_snap(mark.snap)
+            pen.set_joinstyle("miter" if mark.snap else "round")
             if mark.within:
-                pen.set_clip_rectangle(Bbox(self._region(mark.within).get_points()))
+                pen.set_clip_rectangle(_region(mark.within, units))
             fill = to_rgba(mark.fill, mark.alpha) if mark.fill else None
             renderer.draw_path(pen, mark.path, units, fill)
             pen.restore()
@@ -170,23 +183,67 @@ class Sheet(Artist):
         for x, y, line, size in self._prose:
             for word in line.split():  # the outlines of most words are cached
                 x += self.label(x, y, word, size) + SPACE * size
-        canvas: Any = FigureCanvasAgg(self._page)
-        canvas.draw()
-        return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        size = round(WIDTH * self.scale), round(HEIGHT * self.scale)
+        renderer = RendererAgg(*size, _UNITS_PER_INCH * self.scale)
+        canvas = np.asarray(renderer.buffer_rgba())
+        paper = bytes(ImageColor.getrgb(f"{self.colours.background}ff"))
+        canvas.view(np.uint32)[:] = np.frombuffer(paper, np.uint32)
+
+        def paste(picture: _Picture) -> None:
+            left, top = (round(side * self.scale) for side in picture.area[:2])
+            place = canvas[top : top + picture.pixels.height, left : left + picture.pixels.width]
+            place[:] = picture.pixels.convert("RGBA")
+
+        self._draw(
+            renderer, Affine2D((_TO_FRACTIONS + Affine2D().scale(*size)).get_matrix()), paste
+        )
+        return Image.frombytes("RGB", size, canvas.data, "raw", "RGBX")
 
     def write(self, file: IO[bytes], format: str, title: str) -> None:
         """As SVG or PDF."""
+        inches = WIDTH / _UNITS_PER_INCH, HEIGHT / _UNITS_PER_INCH
+        page = Figure(inches, _UNITS_PER_INCH * self.scale)
+        on_page = _TO_FRACTIONS + page.transFigure
+
+        def draw(renderer: RendererBase) -> None:
+            units = Affine2D(on_page.get_matrix())
+
+            def embed(picture: _Picture) -> None:
+                image = BboxImage(
+                    _region(picture.area, units), interpolation="nearest", origin="upper"
+                )
+                image.set(data=np.asarray(picture.pixels.convert("RGBA")), figure=page)
+                image.draw(renderer)
+
+            self._draw(renderer, units, embed)
+
+        page.add_artist(_Drawing(draw))
         for x, y, line, size in self._prose:
             text = Text(x, y + size * CAPITAL_HEIGHT / 2, printable(line), parse_math=False)
             text.set(fontproperties=font(False), color=self.colours.text, usetex=False)
-            text.set(transform=_TO_FRACTIONS + self._page.transFigure)
+            text.set(transform=on_page)
             text.set_fontsize(size * _POINTS)
-            self._page.add_artist(text)
-        self._page.savefig(
+            page.add_artist(text)
+        page.savefig(
             file,
             format=format,
-            dpi=self._page.dpi,
+            dpi=page.dpi,
             facecolor=self.colours.background,
-            bbox_inches=self._page.bbox_inches.frozen(),
+            bbox_inches=page.bbox_inches.frozen(),
             metadata={"Title": printable(title)},
         )
+
+
+class _Drawing(Artist):
+    """Hands a figure's renderer to a function."""
+
+    def __init__(self, draw: Callable[[RendererBase], None]) -> None:
+        super().__init__()
+        self._with_renderer = draw
+
+    def draw(self, renderer: RendererBase) -> None:
+        self._with_renderer(renderer)
+
+
+def _region(area: Area, units: Affine2D) -> Bbox:
+    return Bbox(units.transform([(area.left, area.bottom), (area.right, area.top)]))
