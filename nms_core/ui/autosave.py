@@ -80,7 +80,7 @@ def resume(follow_link: bool) -> None:
     if link and link != keeper.link:
         keeper.link, keeper.problem = link, None
         try:
-            keeper.opening, step = links.from_query(link, state.starting_scene())
+            keeper.opening, step, _ = links.from_query(link, state.starting_scene())
             state.open_scene(keeper.opening, step, edited=True)  # the link may be the only copy
         except InputError as error:
             keeper.problem = error.with_traceback(None)
