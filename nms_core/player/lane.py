@@ -15,7 +15,7 @@ from nms_core.methods import Settings, configure
 from nms_core.model import Detections, wording
 from nms_core.model.errors import InputError
 from nms_core.player.matrices import FEW_BOXES, Overlaps, best_overlaps, rivals, unlogged_cells
-from nms_core.player.parts import Part, part, short
+from nms_core.player.parts import Chunk, chunk, short
 from nms_core.trace import Kind, Stage, Step, Trace, record
 from nms_core.trace.replay import FATE_BY_KIND
 
@@ -55,7 +55,7 @@ class Lane:
         self._places = np.full(len(trace.scores) + 1, -1)  # the last answers for entry -1
         self._places[self.shown] = np.arange(len(self.shown))
         twin = next((lane for lane in like if lane._geometry == self._geometry), None)
-        self.boxes: Part = twin.boxes if twin else self._boxes()
+        self.boxes: Chunk = twin.boxes if twin else self._boxes()
         self.overlaps: Overlaps = (
             twin.overlaps if twin else best_overlaps(trace, self.shown, self._places)
         )
@@ -77,11 +77,11 @@ class Lane:
     def _of(self, entries: Any) -> list[int]:
         return self._places[entries].tolist()
 
-    def _boxes(self) -> Part:
+    def _boxes(self) -> Chunk:
         trace, detections = self.trace, self.trace.detections
         rows, labels = trace.rows[self.shown], trace.labels[self.shown]
         objectness = detections.objectness
-        return part(
+        return chunk(
             {
                 "rowCount": len(detections),
                 "perRow": trace.per_row,
@@ -115,7 +115,7 @@ class Lane:
         }
 
     @cached_property
-    def run(self) -> Part:
+    def run(self) -> Chunk:
         trace, told = self.trace, self.trace.decisions
         if self.until is not None:
             told = told[told["step"] < self.until]
@@ -137,7 +137,7 @@ class Lane:
         kept = f"{len(trace.kept):,} of {len(trace.scores):,} kept"
         if trace.per_row > 1:  # a box may be kept under several classes
             kept = f"{len(trace.kept):,} kept from {wording.boxes(len(trace.detections))}"
-        return part(
+        return chunk(
             {
                 "problem": bool(self.problem),
                 "measure": trace.measure,
@@ -154,8 +154,8 @@ class Lane:
         )
 
     @cached_property
-    def weights(self) -> Part:
-        return part(self._weights(self.overlaps.pairs))
+    def weights(self) -> Chunk:
+        return chunk(self._weights(self.overlaps.pairs))
 
     def _weights(self, pairs: Pairs) -> dict[str, list[Any]]:
         step, by, box, weight = unlogged_cells(self.trace, pairs)
@@ -167,8 +167,8 @@ class Lane:
         return self.trace.reason(entry) if self.until is None else ""
 
     @cached_property
-    def reasons(self) -> Part:
-        return part([self._reason(entry) for entry in self.shown.tolist()])
+    def reasons(self) -> Chunk:
+        return chunk([self._reason(entry) for entry in self.shown.tolist()])
 
     def close_up(self, place: int) -> dict[str, Any] | None:
         """What a large scene leaves out about one box: its reason, and its rivals' cells."""
@@ -184,7 +184,7 @@ class Lane:
             "weights": self._weights(near.pairs),
         }
 
-    def parts(self, with_reasons: bool) -> dict[str, Part]:
+    def parts(self, with_reasons: bool) -> dict[str, Chunk]:
         parts = {"boxes": self.boxes, "run": self.run, "weights": self.weights}
         parts["overlaps"] = self.overlaps.part
         return parts | {"reasons": self.reasons} if with_reasons else parts

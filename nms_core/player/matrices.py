@@ -8,7 +8,7 @@ import numpy as np
 
 from nms_core.geometry import Pairs, iou_matrix
 from nms_core.model.checks import Ints
-from nms_core.player.parts import Part, part, short
+from nms_core.player.parts import Chunk, chunk, short
 from nms_core.trace import Kind, Trace
 from nms_core.trace.trace import Cells
 
@@ -39,8 +39,8 @@ class Overlaps:
         }
 
     @cached_property
-    def part(self) -> Part:
-        return part(self.content())
+    def part(self) -> Chunk:
+        return chunk(self.content())
 
 
 def _pairs(trace: Trace, entries: Ints, by_class: bool) -> Pairs:

@@ -7,7 +7,7 @@ from nms_core.model.errors import InputError
 from nms_core.player.assets import script
 from nms_core.player.lane import Lane, describe
 from nms_core.player.parts import backdrop_part, masks_part
-from nms_core.player.payload import View, encode
+from nms_core.player.payload import PlayerOptions, encode
 from nms_core.trace import Trace
 
 _PAGE = """<!doctype html>
@@ -52,7 +52,7 @@ def offline_page(
     """`step` counts from 1. With no `theme`, the page follows the viewer's system."""
     scene, lane = scene or _bare_scene(trace.detections), Lane(trace)
     content = {
-        "view": View(step=step or 1, theme=theme),
+        "view": PlayerOptions(step=step or 1, theme=theme),
         "backdrop": backdrop_part(scene),
         "masks": masks_part(trace.detections),
         "lanes": [describe(trace.settings, None) | lane.parts(with_reasons=True)],

@@ -13,15 +13,15 @@ from nms_core.model.checks import Floats
 MOST_MASK_RUNS = 400_000
 
 
-class Part(NamedTuple):
+class Chunk(NamedTuple):
     name: str
     json: bytes
 
 
-def part(content: Any) -> Part:
+def chunk(content: Any) -> Chunk:
     """NaN becomes null."""
     json = msgspec.json.encode(content)
-    return Part(hashlib.sha256(json).hexdigest()[:16], json)
+    return Chunk(hashlib.sha256(json).hexdigest()[:16], json)
 
 
 def short(values: Floats, digits: int = 7) -> list[Any]:
@@ -31,12 +31,12 @@ def short(values: Floats, digits: int = 7) -> list[Any]:
     return (np.round(values * scale) / scale).tolist()
 
 
-def backdrop_part(scene: Scene) -> Part:
+def backdrop_part(scene: Scene) -> Chunk:
     photo = None
     if scene.photo is not None:
         kind = "png" if scene.photo.startswith(b"\x89PNG") else "jpeg"
         photo = f"data:image/{kind};base64,{base64.b64encode(scene.photo).decode()}"
-    return part(
+    return chunk(
         {
             "width": float(scene.width),
             "height": float(scene.height),
@@ -47,16 +47,19 @@ def backdrop_part(scene: Scene) -> Part:
     )
 
 
-def masks_part(detections: Detections) -> Part:
+def masks_part(detections: Detections) -> Chunk:
     """The masks of as many of the best boxes as the budget allows. The rest are drawn as boxes."""
     masks = detections.masks
     if masks is None:
-        return part({})
+        return chunk({})
     rows = np.argsort(-detections.best_scores, kind="stable")
     rows = rows[np.diff(masks.starts)[rows].cumsum() <= MOST_MASK_RUNS]
-    return part(
+    return chunk(
         {
             row: {"size": masks.sizes[row].tolist(), "runs": masks.runs_of(row).tolist()}
             for row in rows.tolist()
         }
     )
+
+
+Part = Chunk

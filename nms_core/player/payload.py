@@ -5,13 +5,13 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from nms_core.player.parts import Part
+from nms_core.player.parts import Chunk
 
 Layout = Literal["full", "lanes", "predict", "annotate"]
 PANELS = ("scene", "iou", "decay", "scores", "code")
 
 
-class View(NamedTuple):
+class PlayerOptions(NamedTuple):
     """How the player is shown."""
 
     layout: Layout = "full"
@@ -31,11 +31,11 @@ class View(NamedTuple):
 
 
 def encode(content: dict[str, Any], have: Collection[str] = ()) -> bytes:
-    """Put each Part's name in its place, and its body under "parts" unless it is in `have`."""
+    """Put each Chunk's name in its place, and its body under "parts" unless it is in `have`."""
     parts: dict[str, msgspec.Raw] = {}
 
     def named(holder: dict[str, Any]) -> dict[str, Any]:
-        held = {key: value for key, value in holder.items() if isinstance(value, Part)}
+        held = {key: value for key, value in holder.items() if isinstance(value, Chunk)}
         parts.update({name: msgspec.Raw(json) for name, json in held.values() if name not in have})
         rest = {key: value for key, value in holder.items() if key not in held}
         return rest | {"refs": {key: value.name for key, value in held.items()}}
@@ -43,3 +43,6 @@ def encode(content: dict[str, Any], have: Collection[str] = ()) -> bytes:
     lanes = [named(lane) for lane in content["lanes"]]
     view = {"view": content["view"]._asdict(), "lanes": lanes}
     return msgspec.json.encode(named(content) | view | {"parts": parts})
+
+
+View = PlayerOptions

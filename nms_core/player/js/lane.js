@@ -60,6 +60,14 @@ export class Lane {
     return places.find((place) => this.boxes.label[place] === box?.label) ?? places[0];
   }
 
+  cornersOf(row) {
+    return this.boxes.corners[this.placeOf({ row })];
+  }
+
+  labelOf(box) {
+    return this.boxes.label[this.placeOf(box)];
+  }
+
   nameOf(place) {
     const name = this.boxes.name[place];
     return this.boxes.perRow > 1 ? `${name}·${this.classOf(place).name}` : name;
