@@ -4,7 +4,8 @@ As text, in a link or a lesson: `greedy,soft:kernel=linear:iou_threshold=0.4`.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from nms_core.addresses.setting_text import from_text, to_text
@@ -23,6 +24,15 @@ def inherited(base: Scene, method: str) -> dict[str, Any]:
         return dict(base.settings)
     own = {setting.name for setting in METHODS[base.method].own_settings}
     return {name: value for name, value in base.settings.items() if name not in own}
+
+
+def carried_over(keywords: Mapping[str, Any], method: str) -> dict[str, Any]:
+    """Those of the keywords that this method accepts."""
+    accepted = {}
+    for name, each in METHODS[method].settings.items():
+        with suppress(KeyError, InputError):
+            accepted[name] = each.checked(keywords[name])
+    return accepted
 
 
 def lane_on(scene: Scene, method: str) -> Settings:

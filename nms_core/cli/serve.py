@@ -130,7 +130,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.lessons:
         _add_lessons(arguments.lessons)
 
-    from streamlit.web import cli
+    from nms_core.ui import internals
 
     gc.set_threshold(2_000)  # as in Python 3.13: visitors' garbage must not pile up
-    cli.main(["run", str(APP_SCRIPT), *flags], standalone_mode=False)
+    internals.serve(str(APP_SCRIPT), flags)

@@ -22,7 +22,7 @@ from nms_core.model.errors import InputError
 from nms_core.player import box_table, editing
 from nms_core.player.history import History, Version
 from nms_core.player.lane import Lane
-from nms_core.player.payload import View, encode
+from nms_core.player.payload import PlayerOptions, encode
 from nms_core.player.showing import Showing
 
 _BoxEdit = Literal["add", "move", "duplicate", "delete", "score", "class", "objectness", "cell"]
@@ -180,10 +180,10 @@ class Session:
             history.push(_edited(start, edit, size))
             self._gesture, self._gesture_start = edit.gesture, start
 
-    def lanes(self, view: View) -> list[Lane]:
+    def lanes(self, view: PlayerOptions) -> list[Lane]:
         return self._showing.lanes(self.history.now.detections, self.settings, view)
 
-    def payload(self, view: View) -> bytes:
+    def payload(self, view: PlayerOptions) -> bytes:
         scene, message = self.scene, self.message
         content = self._showing.content(scene, self.settings, view, message.asks) | {
             "epoch": self.epoch,

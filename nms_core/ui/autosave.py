@@ -1,142 +1,180 @@
-"""Where a visit's scene comes from: a link, or the copy that the browser keeps of each change.
+"""The browser's copy of `state`, since the server forgets a visitor on a reload or a restart.
 
-The copy is in the browser because the server forgets a visitor on a reload or a restart.
+`restore` runs before every page, and `save` after every page and fragment. Their other half is
+browser/visit.js.
 """
 
-import base64
-from dataclasses import dataclass, field, replace
+import re
+import secrets
+import time
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
+from urllib.parse import parse_qsl
 
 import msgspec
 import streamlit as st
 
 from nms_core.addresses import links
-from nms_core.formats.scene import from_document, to_document
-from nms_core.methods import configure
-from nms_core.model import Scene
 from nms_core.model.errors import InputError
-from nms_core.ui import state
-from nms_core.ui.components import component
-from nms_core.ui.text import plain
+from nms_core.player.session import Edit
+from nms_core.ui import address, saved_scene, state
+from nms_core.ui.components import component, inline_component
 
-_SCRIPT = Path(__file__).with_name("autosave.js")
-_RESTORER = "unseen-restorer"
-_MOST_CHARACTERS = 30_000_000  # of each part; server.maxWidgetStateSize lets both come back
+_SCRIPTS = [
+    Path(__file__).with_name("browser") / f"{name}.js"
+    for name in ("visit", "shelf", "released", "values", "address", "outage")
+]
+_SAVE = (
+    "export default ({ data }) => void nmsVisit.save(JSON.parse(new TextDecoder().decode(data)))"
+)
+_EVENTS = ("arrival", "edits", "lacksPhoto", "reconnected")
+_PATIENCE = 30  # seconds
 
 
-class _Saved(msgspec.Struct):
-    """What the browser hands back."""
+class _Arrival(msgspec.Struct):
+    """The browser's answer to a new session. It also sends one to open a scene that it kept."""
 
-    scene: str  # the scene document, without its photo
-    method: str
-    settings: dict[str, Any]
-    photo: str | None = None
-    step: int | None = None
-    own_tab: bool = True
+    query: str = ""
+    scene: saved_scene.Returned | None = None
+    written_here: bool = False  # the address is this tab's own, of that scene
+    from_other_tab: bool = False
+    left_behind: bool = False  # a link took the place of work in this tab
+    browser: str = ""
+    values: dict[str, Any] | None = None
+
+
+class _Unsaved(msgspec.Struct):
+    name: str
+    edits: list[Edit]
 
 
 @dataclass
-class _Keeper:
-    opening: Scene | None  # as long as nothing changes, a reload brings this back by itself
-    link: dict[str, str] = field(default_factory=dict)
-    visit: str = field(default_factory=lambda: uuid4().hex)
+class _Visit:
+    token: str = field(default_factory=lambda: secrets.token_hex(6))
+    restored: bool = False
+    problem: tuple[object, str] | None = None  # with what was on show when it arose
     serial: int = 0
-    kept: Scene | None = None
-    parts: dict[str, dict[str, Any]] = field(default_factory=dict)
-    problem: InputError | None = None
+    shown_first: int = 0  # the serial that the top of the page holds
+    saved: object = None
+    data: dict[str, Any] = field(default_factory=dict)
+    photo: tuple[bytes | None, str | None] = None, None  # as last sent, and its digest
 
 
-def _link_in_address() -> dict[str, str]:
-    return {key: value for key, value in st.query_params.items() if key in links.KEYS}
+def _visit() -> _Visit:
+    visit: _Visit = st.session_state.setdefault("visit", _Visit())
+    return visit
 
 
-def _keeper() -> _Keeper:
-    if "keeper" not in st.session_state:
-        st.session_state["keeper"] = _Keeper(state.scene())
-    return st.session_state["keeper"]
+def _on_show() -> object:
+    return state.visitor().page, state.scene()
 
 
-def _restore() -> None:
+def _arrive(visit: _Visit, arrival: _Arrival) -> None:
+    here = state.visitor()
+    if not visit.restored:
+        here.kept = arrival.values or {}
+        if re.fullmatch("[0-9a-f]{32}", arrival.browser):
+            here.browser = arrival.browser
+    visit.restored, visit.problem = True, None
     try:
-        saved = msgspec.convert(st.session_state[_RESTORER]["saved"], _Saved)
-        document = msgspec.json.decode(saved.scene, type=dict[str, Any])
-        document |= {"method": saved.method, "settings": saved.settings, "photo": saved.photo}
-        scene = links.checked(links.with_sample_photo(from_document(document, "The saved scene")))
-    except (msgspec.DecodeError, ValueError, RecursionError) as error:
-        st.toast(plain(f"The scene that this browser kept cannot be opened. {error}"))
+        if arrival.scene is not None:
+            here.open = saved_scene.restored(arrival.scene)
+        if here.page in address.PAGES:
+            address.follow(dict(parse_qsl(arrival.query)), here.page, arrival.written_here)
+    except InputError as error:
+        visit.problem = _on_show(), str(error)
         return
-    if not saved.own_tab:
+    if here.page in address.PAGES and arrival.from_other_tab:
         st.toast("This is the scene that you last worked on.", icon=":material/history:")
-    _keeper().opening = None
-    state.open_scene(scene, saved.step if saved.own_tab else None, edited=True)
-
-
-def resume(follow_link: bool) -> None:
-    """Open the address's link once or, without one, ask the browser for its copy."""
-    keeper = _keeper()
-    link = _link_in_address() if follow_link else {}
-    if link and link != keeper.link:
-        keeper.link, keeper.problem = link, None
-        try:
-            keeper.opening, step, _ = links.from_query(link, state.starting_scene())
-            state.open_scene(keeper.opening, step, edited=True)  # the link may be the only copy
-        except InputError as error:
-            keeper.problem = error.with_traceback(None)
-    if not keeper.link:
-        # Data named on the command line matters more than what an earlier tab held.
-        asking = {"visit": keeper.visit, "anyTab": state.starting_scene() is None}
-        component(_SCRIPT)(key=_RESTORER, data=asking, on_saved_change=_restore)
-    if link and keeper.problem:
-        raise InputError(str(keeper.problem))
-
-
-def _same_boxes(one: Scene, other: Scene) -> bool:
-    ours, theirs = (vars(scene) | {"method": "", "settings": ""} for scene in (one, other))
-    return all(ours[name] is theirs[name] for name in ours)
-
-
-def _same_settings(one: Scene, other: Scene) -> bool:
-    ours, theirs = (configure(scene.method, **scene.settings) for scene in (one, other))
-    return ours.method is theirs.method and ours.values == theirs.values
-
-
-def _encode(keeper: _Keeper, scene: Scene) -> None:
-    """Bring the parts up to date, redoing only those that changed."""
-    before, keeper.kept = keeper.kept, scene
-    keeper.serial += 1
-    stamp = {"visit": keeper.visit, "serial": keeper.serial}
-    if before is None or before.photo is not scene.photo:
-        own = scene.photo if not links.has_sample_photo(scene) else None
-        text = base64.b64encode(own).decode() if own else ""
-        fitting = text if len(text) <= _MOST_CHARACTERS else ""
-        keeper.parts["photo"] = stamp | {"photo": fitting or None}
-    if before is None or not _same_boxes(before, scene):
-        text = msgspec.json.encode(to_document(replace(scene, settings={}), photo=False)).decode()
-        if len(text) <= _MOST_CHARACTERS:
-            drawn = links.unedited_sample(scene) is None
-            keeper.parts["scene"] = stamp | {"scene": text, "drawn": drawn}
-    values = configure(scene.method, **scene.settings).values
-    settings = {name: values[name] for name in scene.settings}
-    keeper.parts["view"] = stamp | {"method": scene.method, "settings": settings}
-
-
-def keep_scene(settled: bool = True) -> None:
-    """Have the browser keep the open scene. In mid-drag, pass False: nothing is sent."""
-    keeper, scene = _keeper(), state.scene()
-    opening = keeper.opening
-    if not settled or (opening and _same_boxes(opening, scene) and _same_settings(opening, scene)):
-        return
-    keeper.opening = None
-    if keeper.link and _link_in_address() == keeper.link:
-        # The link no longer describes the scene, and a reload would undo the change.
-        st.query_params.from_dict(
-            {key: value for key, value in st.query_params.items() if key not in links.KEYS}
+    if arrival.left_behind:
+        st.toast(
+            "Your own scene is safe: see Recent, in the Scene menu.", icon=":material/history:"
         )
-    if scene is not keeper.kept:
-        _encode(keeper, scene)
-    with st.container(key="unseen-keeper"):
-        # Streamlit does not send an unchanged element again, so each part is one of its own.
-        for name, part in keeper.parts.items():
-            component(_SCRIPT)(key=f"kept-{name}", data=part | {"part": name})
+
+
+def _apply(unsaved: _Unsaved) -> None:
+    """Edits that were still on their way when the visitor left Explore."""
+    if unsaved.name == state.current().name:
+        with state.current().editing() as session:
+            session.apply(unsaved.edits)
+
+
+def _wait_for_browser() -> None:
+    """Its answer starts a new run, which ends this one. Till then the page stays as it was."""
+    deadline = time.monotonic() + _PATIENCE
+    while time.monotonic() < deadline and not _visit().restored:
+        time.sleep(0.05)
+
+
+def restore() -> bool:
+    """Take what the browser has to say. False if it has yet to speak: then no page may run."""
+    visit, here = _visit(), state.visitor()
+    here.in_mid_drag = False
+    if not visit.restored and st.context.url is None:  # a client that is no browser
+        _arrive(visit, _Arrival(links.as_text(st.query_params)))
+    told = {
+        "session": visit.token,
+        "page": here.page,
+        "asking": not visit.restored,
+        "scenePages": address.PAGES,
+        "sceneKeys": sorted(address.SCENE_KEYS),
+        "keys": sorted(address.KEYS),
+        "anyTab": state.launch.scene is None,  # the command line's data comes before another tab's
+    }
+    callbacks = {f"on_{event}_change": lambda: None for event in _EVENTS}
+    heard = component(*_SCRIPTS)(key="unseen-visit", data=told, **callbacks)
+    if heard.arrival and heard.arrival.get("session") == visit.token:
+        _arrive(visit, msgspec.convert(heard.arrival, _Arrival))
+    if not visit.restored:
+        _wait_for_browser()
+        return False
+    if heard.edits:
+        _apply(msgspec.convert(heard.edits, _Unsaved))
+    if heard.lacksPhoto:
+        visit.photo, visit.saved = (None, None), None
+    visit.shown_first = 0
+    save("first")
+    visit.shown_first = visit.serial
+    return True
+
+
+def problem() -> str | None:
+    """Why the address or the kept scene could not be opened, until the visitor moves on."""
+    visit = _visit()
+    return visit.problem[1] if visit.problem and visit.problem[0] == _on_show() else None
+
+
+def _update(visit: _Visit) -> dict[str, Any]:
+    """Bring `visit.data` up to date. Gives the photo too, if the browser has not been sent it."""
+    here, opened = state.visitor(), state.current()
+    now = here.page, opened, opened.scene, opened.session.applied, opened.lanes_text, opened.origin
+    values = msgspec.json.encode(here.newly_kept)
+    if (now, values) == visit.saved:
+        return {}
+    new = {}
+    if (photo := saved_scene.own_photo(opened.scene)) is not visit.photo[0]:
+        new = {"photo": saved_scene.photo_entry(photo)} if photo else {}
+        visit.photo = photo, new["photo"]["digest"] if photo else None
+    has_address = here.page in address.PAGES and not problem()
+    visit.saved, visit.serial = (now, values), visit.serial + 1
+    visit.data = {
+        "session": visit.token,
+        "serial": visit.serial,
+        "page": here.page,
+        "query": links.as_text(address.query_of(opened, here.page)) if has_address else None,
+        "entry": None if problem() else saved_scene.entry(opened, visit.photo[1]),
+        "values": msgspec.Raw(values),
+    }
+    return new
+
+
+def save(place: str) -> None:
+    """Send the browser whatever has changed since the top of the page. `place` is a unique name."""
+    visit = _visit()
+    if state.visitor().in_mid_drag:  # the browser has the drag's edits, and the drag stays quick
+        return
+    new = _update(visit)
+    if visit.serial > visit.shown_first:
+        data = msgspec.json.encode(visit.data | new)
+        inline_component("save", _SAVE)(key=f"unseen-save-{place}", data=data)

@@ -5,19 +5,27 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from streamlit import runtime
+
+from nms_core.ui.internals import component_registry
 
 
-@lru_cache(maxsize=16)
-def _registered(script: Path, registry: object) -> Any:
-    styles = script.with_suffix(".css")
-    return st.components.v2.component(
-        f"nms_{script.stem}",
-        js=script.read_text(encoding="utf-8"),
-        css=styles.read_text(encoding="utf-8") if styles.exists() else None,
-    )
+@lru_cache(maxsize=64)
+def _registered(name: str, js: str, css: str | None, isolated: bool, registry: object) -> Any:
+    return st.components.v2.component(f"nms_{name}", js=js, css=css, isolate_styles=isolated)
 
 
-def component(script: Path) -> Any:
+def inline_component(name: str, js: str, css: str | None = None, isolated: bool = True) -> Any:
     """The function that mounts the component. It is registered with the server on first use."""
-    return _registered(script, runtime.get_instance().bidi_component_registry)
+    return _registered(name, js, css, isolated, component_registry())
+
+
+@lru_cache(maxsize=64)
+def _sources(script: Path, helpers: tuple[Path, ...]) -> tuple[str, str | None]:
+    styles = script.with_suffix(".css")
+    js = "\n".join(path.read_text(encoding="utf-8") for path in (*helpers, script))
+    return js, styles.read_text(encoding="utf-8") if styles.exists() else None
+
+
+def component(script: Path, *helpers: Path) -> Any:
+    """As `inline_component`, from a file. The `helpers` come before it, in the same scope."""
+    return inline_component(script.stem, *_sources(script, helpers))

@@ -1,23 +1,23 @@
 """The player as a Streamlit component. Call it inside a fragment, so that only that reruns."""
 
 import threading
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
 
 import streamlit as st
 
 from nms_core.methods import Settings, configure
 from nms_core.model import Scene
-from nms_core.player.assets import script
-from nms_core.player.payload import View
+from nms_core.player.payload import PlayerOptions
 from nms_core.player.session import Session
 from nms_core.trace import Trace
-from nms_core.ui import shell, warmup
+from nms_core.ui import shell, state
+from nms_core.ui.components import inline_component
 
 _MOST_SESSIONS = 8  # per visitor; each holds a scene and its traces
 # Streamlit sends a component's script again with each change of its data. So this one is tiny,
-# and the player's own script comes in a sibling that never changes.
+# and the shell brings the player's own script.
 _MOUNT = """
 export default async function ({ data, parentElement, setStateValue }) {
   await customElements.whenDefined("nms-player");
@@ -36,51 +36,43 @@ class Shown(NamedTuple):
     picks: list[int]
 
 
-@cache
-def _components() -> tuple[Any, Any]:
-    library = f"{script()}\nexport default () => {{}};\n"
-    return (
-        st.components.v2.component("nms_player_library", js=library),
-        st.components.v2.component("nms_player", js=_MOUNT, isolate_styles=False),
-    )
-
-
-def _session(key: str, scene: Scene, revision: int | None) -> tuple[Session, threading.Lock]:
+@contextmanager
+def _offered(key: str, scene: Scene, lanes: Sequence[Settings]) -> Iterator[Session]:
     sessions = st.session_state.setdefault("player_sessions", {})
-    key = f"{key}-{revision}"
-    sessions[key] = sessions.pop(key, None) or (Session(scene, key), threading.Lock())
+    session, lock = sessions[key] = sessions.pop(key, None) or (
+        Session(scene, key),
+        threading.Lock(),
+    )
     for oldest in list(sessions)[:-_MOST_SESSIONS]:
         del sessions[oldest]
-    return sessions[key]
+    with lock:  # one run may still be ending as the next begins
+        session.offer(scene, lanes)
+        yield session
 
 
-def mount(
-    scene: Scene,
-    lanes: Sequence[Settings] | None,
-    view: View,
-    key: str,
-    revision: int | None = None,
-) -> Shown:
-    """Show the player in any of its forms."""
-    library, player = _components()
-    lanes = lanes or [configure(scene.method, **scene.settings)]
+def _mount(editing: AbstractContextManager[Session], view: PlayerOptions, key: str) -> Shown:
     view = view._replace(presenting=shell.presenting())
-    session, lock = _session(key, scene, revision)
     sent = st.session_state.get(f"steady-{key}", {}).get("message")
-    with st.container(gap=None):
-        library(key=f"unseen-{key}")
-        # The lock is for a run that is still ending as the next begins.
-        with st.container(), warmup.waiting(lanes[0].method.name if len(lanes) < 2 else None), lock:
-            session.offer(scene, lanes)
-            session.receive(sent)
-            payload = session.payload(view)
-            traces = [None if lane.problem else lane.trace for lane in session.lanes(view)]
-            message = session.message
-            shown = Shown(
-                session.scene, [*session.settings], traces, message.settled, message.picks
-            )
-        player(key=f"steady-{key}", data=payload, on_message_change=lambda: None)
+    with editing as session:
+        session.receive(sent)
+        payload, message = session.payload(view), session.message
+        traces = [None if lane.problem else lane.trace for lane in session.lanes(view)]
+        shown = Shown(session.scene, [*session.settings], traces, message.settled, message.picks)
+    state.visitor().in_mid_drag = not message.settled
+    player = inline_component("player", _MOUNT, isolated=False)
+    player(key=f"steady-{key}", data=payload, on_message_change=lambda: None)
     return shown
+
+
+def mount(scene: Scene, lanes: Sequence[Settings] | None, view: PlayerOptions, key: str) -> Shown:
+    """Show the player in any of its forms. By default, with the scene's own method."""
+    lanes = lanes or [configure(scene.method, **scene.settings)]
+    return _mount(_offered(key, scene, lanes), view, key)
+
+
+def edit_open_scene(view: PlayerOptions) -> None:
+    """The player whose edits are those of the visitor's open scene."""
+    _mount(state.current().editing(), view, "explore")
 
 
 def show_player(
@@ -88,44 +80,29 @@ def show_player(
     lanes: Sequence[Settings] | None = None,
     *,
     key: str,
-    titles: Sequence[str] | None = None,
-    sliders: bool | Sequence[str] = False,
-    panels: Sequence[str] = ("scene", "iou", "scores"),
-    editable: bool = False,
-    truth: bool = False,
-    step: int | None = 1,
     select: int | None = None,
-    height: str | None = None,
+    **options: Any,
 ) -> Shown:
-    """One compact player, or up to four side by side. By default, the scene's own method.
+    """One compact player, or up to four lanes. The `options` are the fields of `PlayerOptions`.
 
     It opens at `step` (from 1; -1 is the last; None is the one that settled input row `select`),
     and goes there again when the boxes, `step` or `select` change.
     """
-    select = None if select is None else int(select)
-    view = View("lanes", panels, titles, sliders, editable, truth, step=step, select=select)
-    return mount(scene, lanes, view._replace(height=height), key)
+    usual = {"layout": "lanes", "panels": ("scene", "iou", "scores")}
+    view = PlayerOptions(**usual | options, select=None if select is None else int(select))
+    return mount(scene, lanes, view, key)
 
 
 def pick_boxes(
-    scene: Scene,
-    settings: Settings | None = None,
-    *,
-    key: str,
-    many: bool = False,
-    step: int = 0,
-    truth: bool = False,
-    prompt: str = "",
-    height: str | None = None,
+    scene: Scene, settings: Settings | None = None, *, key: str, step: int = 0, **options: Any
 ) -> list[int]:
     """The input rows that the viewer picks, seeing nothing of the run beyond `step`."""
-    view = View("predict", ("scene", "iou", "scores"), truth=truth, step=-1, until=int(step))
-    lanes = None if settings is None else [settings]
-    shown = mount(scene, lanes, view._replace(many=many, prompt=prompt, height=height), key)
+    view = PlayerOptions("predict", ("scene", "iou", "scores"), step=-1, until=int(step), **options)
+    shown = mount(scene, None if settings is None else [settings], view, key)
     return [row for row in shown.picks if 0 <= row < len(scene.detections)]
 
 
-def edit_boxes(scene: Scene, *, key: str, height: str | None = None) -> Scene:
+def edit_boxes(scene: Scene, *, key: str, **options: Any) -> Scene:
     """The scene and its tools alone, for boxes that have a class but no score to speak of."""
-    view = View("annotate", ("scene",), editable=True, until=0, height=height)
+    view = PlayerOptions("annotate", ("scene",), editable=True, until=0, **options)
     return mount(scene, [configure()], view, key).scene

@@ -1,26 +1,18 @@
 """Replace the visitor's scene, asking first if it holds work of their own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
-from nms_core.addresses import links
 from nms_core.formats.scene import to_bytes
+from nms_core.methods import Settings
 from nms_core.model import Scene
 from nms_core.model.wording import boxes
-from nms_core.ui import state
+from nms_core.ui import shell, state
+from nms_core.ui.open_scene import Origin
 from nms_core.ui.text import plain
-
-
-def _holds_work() -> bool:
-    scene = state.scene()
-    return not (state.is_as_opened() or len(scene.detections) == 0 or links.unedited_sample(scene))
-
-
-def _replace(scene: Scene, then: Callable[[], object], edited: bool) -> None:
-    state.open_scene(scene, edited=edited)
-    then()
 
 
 @st.dialog("Replace your scene?")
@@ -28,8 +20,8 @@ def _ask(go_ahead: Callable[[], None]) -> None:
     scene = state.scene()
     title = f", “{plain(scene.title)}”," if scene.title else ""
     st.markdown(
-        f"The scene that you have open{title} has {boxes(len(scene.detections))} that will be"
-        " lost. Save it first, and you can open it again on the Data page."
+        f"The scene that you have open{title} has {boxes(len(scene.detections))}. This browser"
+        " keeps it under **Recent**, in the Scene menu. To have it anywhere else, save it first."
     )
     with st.container(horizontal=True):
         st.download_button(
@@ -47,11 +39,31 @@ def _ask(go_ahead: Callable[[], None]) -> None:
 
 
 def replace_scene(
-    scene: Scene, then: Callable[[], object] = st.rerun, edited: bool = False
+    scene: Scene,
+    then: Callable[[], object] = st.rerun,
+    edited: bool = False,
+    lanes: Sequence[Settings] = (),
+    step: int | None = None,
+    origin: Origin | None = None,
 ) -> None:
     """Call it in the script's body. `edited` says that the new scene is the visitor's work too."""
-    go_ahead = partial(_replace, scene, then, edited)
-    if _holds_work():
+
+    def go_ahead() -> None:
+        state.open_scene(scene, step, edited, lanes).origin = origin
+        then()
+
+    if state.current().holds_work:
         _ask(go_ahead)
     else:
         go_ahead()
+
+
+def open_on_page(
+    scene: Scene, lanes: Sequence[Settings], step: int | None = None, edited: bool = False
+) -> None:
+    """Go on with a scene in Explore or, with several lanes, in Compare."""
+    several = len(lanes) > 1
+    scene = replace(scene, method=lanes[0].method.name, settings=lanes[0].keywords)
+    go = partial(shell.go, "compare" if several else "explore")
+    origin = Origin(state.visitor().page, st.query_params.to_dict())
+    replace_scene(scene, go, edited, lanes if several else (), step, origin)

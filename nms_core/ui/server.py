@@ -15,11 +15,12 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from streamlit import config, net_util, runtime
+from streamlit import config
 
-from nms_core.ui import warmup
+from nms_core.ui import internals, warmup
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _TIDY_SECONDS = 5
 # Whatever a page holds, the browser fetches nothing from another site for it.
 _CONTENT_POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'"
@@ -60,21 +61,11 @@ def _guarded(app: ASGIApp) -> ASGIApp:
 MIDDLEWARE = [Middleware(_guarded)]
 
 
-def forbid_address_lookups() -> None:
-    """Streamlit asks an outside service for this machine's address when another site connects."""
-    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
-
-
-def _sessions() -> dict[str, Any]:
-    """Those that are connected or may yet reconnect. Streamlit has no public way to ask."""
-    manager = runtime.get_instance()._session_mgr
-    return {info.session.id: info.session for info in manager.list_sessions()}
-
-
-def _empty(session: Any) -> None:
-    session.shutdown()
-    session._session_state = type(session.session_state)()  # clear() keeps widgets' callbacks
-    session._fragment_storage.clear()
+def is_private() -> bool:
+    """Whether only this machine can reach the app: not another, nor one by way of a proxy."""
+    return {config.get_option("server.address"), *config.get_option("server.allowedHosts")} <= set(
+        _LOOPBACK
+    )
 
 
 async def _release_memory() -> None:
@@ -82,10 +73,10 @@ async def _release_memory() -> None:
     known: dict[str, Any] = {}
     while True:
         await asyncio.sleep(_TIDY_SECONDS)
-        present = _sessions()
+        present = internals.sessions()
         gone = known.keys() - present.keys()
         for name in gone:
-            _empty(known[name])
+            internals.empty(known[name])
         known = present
         if gone:
             gc.collect()
@@ -107,7 +98,7 @@ def _announce() -> None:
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    forbid_address_lookups()
+    internals.forbid_address_lookups()
     warmup.start()
     _announce()
     releasing = asyncio.create_task(_release_memory())

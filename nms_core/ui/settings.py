@@ -1,14 +1,16 @@
 """Controls for a method and its settings, made from the registry. Value in, value out."""
 
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection
 from typing import Any
 
 import streamlit as st
 
+from nms_core.addresses.lanes import carried_over
 from nms_core.methods import METHODS, Setting, Settings, configure
-from nms_core.model.errors import InputError
 
+__all__ = ["carried_over", "method_buttons", "method_picker", "settings_controls"]
+
+_MAIN = ("greedy", "soft", "fast", "matrix", "darknet")
 _LARGEST_WHOLE = 2**53 - 1  # that a number box can hold
 
 
@@ -30,20 +32,36 @@ def _short_title(method: str) -> str:
 
 
 def method_picker(
-    method: str,
-    *,
-    key: str,
-    label: str = "Method",
-    buttons: bool = False,
-    label_visibility: str = "visible",
+    method: str, *, key: str, label: str = "Method", label_visibility: str = "visible"
 ) -> str:
-    """A select box or, with `buttons`, a row of them."""
-    options = {"options": list(METHODS), "label_visibility": label_visibility}
-    if buttons:
-        options |= {"format_func": _short_title, "required": True}  # type: ignore[dict-item]
-        return _widget(st.segmented_control, label, method, key, **options)
     titles = {name: each.title for name, each in METHODS.items()}
-    return _widget(st.selectbox, label, method, key, format_func=titles.get, **options)
+    options = {"options": list(titles), "format_func": titles.get}
+    chosen: str = _widget(
+        st.selectbox, label, method, key, label_visibility=label_visibility, **options
+    )
+    return chosen
+
+
+def method_buttons(method: str, choose: Callable[[str], None], *, key: str) -> None:
+    """The main methods and the one in use as a row of buttons, and the others in a menu."""
+    in_front = [name for name in METHODS if name in _MAIN or name == method]
+    st.session_state[key] = method
+    st.segmented_control(
+        "Method",
+        in_front,
+        format_func=_short_title,
+        required=True,
+        label_visibility="collapsed",
+        key=key,
+        on_change=lambda: choose(st.session_state[key]),
+    )
+    st.menu_button(
+        "More methods",
+        [name for name in METHODS if name not in _MAIN],
+        format_func=lambda name: METHODS[name].title,
+        key=f"{key}-more",
+        on_click=lambda: choose(st.session_state[f"{key}-more"]),
+    )
 
 
 def _control(setting: Setting, value: Any, key: str) -> Any:
@@ -84,12 +102,3 @@ def settings_controls(
             if value is not None or setting.optional:
                 settings = configure(method.name, **{**settings.values, name: value})
     return settings
-
-
-def carried_over(keywords: Mapping[str, Any], method: str) -> dict[str, Any]:
-    """Those of the keywords that this method accepts."""
-    accepted = {}
-    for name, setting in METHODS[method].settings.items():
-        with suppress(KeyError, InputError):
-            accepted[name] = setting.checked(keywords[name])
-    return accepted

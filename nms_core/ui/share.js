@@ -49,10 +49,10 @@ export default function ({ data, parentElement, setStateValue }) {
   root.hidden = !data.query;
   root.watcher?.disconnect();
 
-  const step = () => (data.withStep && Number(document.documentElement.dataset.nmsStep)) || null;
+  const step = () => Number(document.documentElement.dataset.nmsStep) || null;
   const report = () => {
     const now = step() ?? 1;
-    if (data.withStep && root.reported !== now) setStateValue("step", (root.reported = now));
+    if (data.tellStep && root.reported !== now) setStateValue("step", (root.reported = now));
   };
   const show = () => {
     const link = `${location.origin}${location.pathname}?${data.query}${step() ? `&step=${step()}` : ""}`;

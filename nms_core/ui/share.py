@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -16,10 +15,7 @@ from nms_core.methods import configure
 from nms_core.model import Scene
 from nms_core.trace import record
 from nms_core.ui import shell, state
-from nms_core.ui.autosave import keep_scene
 from nms_core.ui.components import component
-
-__all__ = ["keep_scene", "share_control", "show_links"]
 
 _SCRIPT = Path(__file__).with_name("share.js")
 _STEP_FORMATS = {
@@ -38,16 +34,17 @@ def _file_stem(scene: Scene) -> str:
     return f"{title or 'scene'}-{scene.method}"
 
 
-def show_links(scene: Scene, with_step: bool = False, **more_query: str) -> int | None:
-    """Show the links, and give the step that the player is at, once the browser has told it."""
+def show_links(scene: Scene, tell_step: bool = False, **_: str) -> int | None:
+    """Show the links. With `tell_step`, give the player's step once the browser has told it."""
+    lanes = state.lanes() if state.visitor().page == "compare" else ()
     try:
-        query = urlencode(links.to_query(scene) | more_query, safe=",:=")
+        query = links.as_text(links.to_query(scene, lanes=lanes))
     except links.TooLargeForLink as error:
         query = None
         st.info(str(error), icon=":material/link_off:")
     shown = component(_SCRIPT)(
         key="steady-links",
-        data={"query": query, "withStep": with_step},
+        data={"query": query, "tellStep": tell_step, "theme": shell.theme()},
         on_step_change=lambda: None,
     )
     if query and scene.photo is not None and not links.has_sample_photo(scene):
@@ -82,7 +79,7 @@ def _exports(scene: Scene, step: int) -> None:
                 _download(label, purpose, make, name, MEDIA_TYPES[format])
 
 
-@st.fragment
+@shell.fragment
 def share_control() -> None:
     panel = st.popover(
         "Share",
@@ -95,7 +92,7 @@ def share_control() -> None:
         return
     scene = state.scene()
     with panel, st.container(width=500, gap="xsmall", key="steady-share"):
-        step = show_links(scene, with_step=True)
+        step = show_links(scene, tell_step=True)
         st.markdown("**Save the scene**")
         _download(
             "Scene file",

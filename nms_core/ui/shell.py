@@ -1,17 +1,22 @@
 """The frame around every page: navigation, shared styles, headings and error messages."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache, wraps
 from html import escape
 from pathlib import Path
+from typing import ParamSpec
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 
 from nms_core.model.errors import InputError
 from nms_core.paths import PAGES
-from nms_core.ui import autosave, warmup
+from nms_core.player.assets import script
+from nms_core.ui import autosave, state, warmup
+from nms_core.ui.components import inline_component
 from nms_core.ui.text import plain
+
+Arguments = ParamSpec("Arguments")
 
 _PAGES = {
     "explore": ("select_all", "Draw or pick boxes, and step through one method."),
@@ -25,7 +30,7 @@ _ICON = (_HERE / "icon.svg").read_text(encoding="utf-8")
 _NO_HEADER = "<style>:root { --nms-header: 0px } [data-testid=stHeader] { display: none }</style>"
 
 
-def page(name: str) -> StreamlitPage:
+def page(name: str) -> st.Page:
     icon, purpose = _PAGES[name]
     return st.Page(
         PAGES / f"{name}.py",
@@ -40,11 +45,16 @@ def go(name: str) -> None:
     st.switch_page(page(name))
 
 
-def _navigation() -> StreamlitPage:
+def _navigation() -> st.Page:
     st.session_state["shell_has_run"] = True
     # Without an icon of our own, the browser fetches the page's icon from Google.
     st.set_page_config(page_icon=_ICON, layout="wide")
     return st.navigation([page(name) for name in _PAGES], position="top")
+
+
+@cache
+def _player_script() -> str:
+    return f"{script()}\nexport default () => {{}};\n"
 
 
 def run() -> None:
@@ -55,13 +65,31 @@ def run() -> None:
     st.html(_HERE / "shell.css")
     if presenting():
         st.html(_NO_HEADER)
-    name = current.url_path or "explore"
-    with st.container(key="steady-notices"), warmup.waiting(warmup.FIRST), input_errors():
-        autosave.resume(follow_link=name in ("explore", "compare"))
+    state.visitor().page = current.url_path or "explore"
+    with st.container(key="unseen-shell"):
+        inline_component("player_script", _player_script())(key="player-script")
+        answered = autosave.restore()
+    with st.container(key="steady-notices"):
+        if not answered:
+            st.info("Waiting for this browser to hand back your work. If it does not, reload.")
+            return
+        if problem := autosave.problem():
+            show_error(problem)
     with warmup.waiting(), input_errors():
         current.run()
-    if name != "explore":  # which keeps the scene itself, after each edit
-        autosave.keep_scene()
+    autosave.save("last")
+
+
+def fragment(draw: Callable[Arguments, None]) -> Callable[Arguments, None]:
+    """As `st.fragment`, and whatever it changes in `state` is saved."""
+
+    @wraps(draw)
+    def draw_and_save(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> None:
+        with input_errors():
+            draw(*arguments, **keywords)
+        autosave.save(f"{draw.__module__}.{draw.__name__}")
+
+    return st.fragment(draw_and_save)
 
 
 def enter() -> None:

@@ -1,103 +1,157 @@
-"""What one visitor has open. It outlives a change of page, which widgets' own state does not."""
+"""What one visitor has open. It outlives a change of page, which widgets' own state does not.
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+This is the one owner of the scene and of every kept value. `autosave` copies them to the browser,
+and puts them back before a new session runs any page.
+"""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
 from nms_core import samples
-from nms_core.model import Detections, Scene
-from nms_core.paths import PAGES
+from nms_core.methods import Settings
+from nms_core.model import Scene
+from nms_core.ui.open_scene import OpenScene
 
 if TYPE_CHECKING:
     from nms_core.data import Workspace
 
 
 @dataclass
-class _Visitor:
+class Launch:
+    """What the command line named. It is frozen, so all visitors share one copy."""
+
+    workspace: "Workspace | None" = None
+    image: int = 0
     scene: Scene | None = None
-    as_opened: Detections | None = None  # boxes that can be had again from where they came
-    revision: int = 0
-    step: int | None = None
+    models: tuple[str, ...] = ()
+
+
+@dataclass
+class Visitor:
+    open: OpenScene | None = None
+    page: str = "explore"
+    browser: str = field(default_factory=lambda: secrets.token_hex(16))
+    kept: dict[str, Any] = field(default_factory=dict)
+    newly_kept: dict[str, Any] = field(default_factory=dict)  # in this session
+    in_mid_drag: bool = False
     workspace: "Workspace | None" = None
     image: int = 0
 
 
-# How each visitor starts. What it holds is frozen, so that all of them can share one copy.
-_start = _Visitor()
+launch = _start = Launch()
 
 
 def start_with(workspace: "Workspace", image: int, scene: Scene) -> None:
     """Open the command line's data for every visitor."""
-    _start.workspace, _start.image, _start.scene = workspace, image, scene
-    _start.as_opened = scene.detections
+    launch.workspace, launch.image, launch.scene = workspace, image, scene
 
 
-def starting_scene() -> Scene | None:
-    """The command line's first image, if it opened any."""
-    return _start.scene
+def starting_workspace() -> "tuple[Workspace, int] | None":
+    return None if launch.workspace is None else (launch.workspace, launch.image)
 
 
-def _visitor() -> _Visitor:
+def named_models() -> tuple[str, ...]:
+    """The models that the server's owner allows: paths, or names that `detect` knows."""
+    return launch.models
+
+
+def visitor() -> Visitor:
     if "visitor" not in st.session_state:
-        st.session_state["visitor"] = replace(_start)
-    return st.session_state["visitor"]
+        st.session_state["visitor"] = Visitor(workspace=launch.workspace, image=launch.image)
+    found: Visitor = st.session_state["visitor"]
+    return found
+
+
+def current() -> OpenScene:
+    here = visitor()
+    if here.open is None:
+        here.open = OpenScene(launch.scene or samples.load(samples.OPENING))
+        here.open.as_opened = here.open.scene.detections
+    return here.open
 
 
 def scene() -> Scene:
-    visitor = _visitor()
-    if visitor.scene is None:
-        visitor.scene = samples.load(samples.OPENING)
-    return visitor.scene
+    return current().scene
 
 
-def set_scene(edited: Scene) -> None:
-    """Record an edit of the open scene, or a change of its method or settings."""
-    _visitor().scene = edited
-
-
-def is_as_opened() -> bool:
-    return scene().detections is _visitor().as_opened
-
-
-def open_scene(other: Scene, step: int | None = None, edited: bool = False) -> None:
+def open_scene(
+    other: Scene, step: int | None = None, edited: bool = False, lanes: Sequence[Settings] = ()
+) -> OpenScene:
     """Replace the scene, to be shown at `step` (from 1). `edited` marks the visitor's own work."""
-    visitor = _visitor()
-    visitor.scene, visitor.step = other, step
-    visitor.as_opened = None if edited else other.detections
-    visitor.revision += 1
+    opened = OpenScene(other)
+    opened.step, opened.chosen = (None, step), True
+    opened.as_opened = None if edited else other.detections
+    opened.lanes_text = current().lanes_text
+    if lanes:
+        opened.set_lanes(lanes)
+    visitor().open = opened
+    return opened
 
 
-def open_in_explore(other: Scene, step: int | None = None) -> None:
-    open_scene(other, step)
-    st.switch_page(PAGES / "explore.py")
-
-
-def scene_revision() -> int:
-    """Rises whenever the scene is replaced rather than edited."""
-    return _visitor().revision
+def scene_revision() -> str:
+    """Changes whenever the scene is replaced rather than edited."""
+    return current().name
 
 
 def opening_step() -> int | None:
-    return _visitor().step
+    """The step that was asked for, on the page that first showed the scene."""
+    opened, here = current(), visitor().page
+    page, step = opened.step
+    opened.step = page or here, step
+    return step if page in (None, here) else None
+
+
+def lanes() -> list[Settings]:
+    """What Compare shows. At first, the scene's own method alone."""
+    return current().lanes
+
+
+def set_lanes(chosen: Sequence[Settings]) -> None:
+    current().set_lanes(chosen)
+
+
+def browser_id() -> str:
+    """Random, secret, and the same for every visit from this browser."""
+    return visitor().browser
+
+
+def kept(name: str, default: Any = None) -> Any:
+    """What this tab last kept under the name or, failing that, what any tab of the browser did."""
+    value = visitor().kept.get(name)
+    return default if value is None else value
+
+
+def kept_under(prefix: str) -> dict[str, Any]:
+    values = visitor().kept.items()
+    return {name: value for name, value in values if name.startswith(prefix) and value is not None}
+
+
+def keep(name: str, value: Any) -> None:
+    """Have a small JSON value outlive reloads and restarts. None forgets it."""
+    here = visitor()
+    here.kept[name] = here.newly_kept[name] = value
 
 
 def workspace() -> "Workspace":
     """What this visitor loaded, else what the command line loaded, else the bundled set."""
     from nms_core.data import Workspace
 
-    loaded = _visitor().workspace
+    loaded = visitor().workspace
     return Workspace.bundled() if loaded is None else loaded
 
 
 def set_workspace(loaded: "Workspace | None") -> None:
-    visitor = _visitor()
-    visitor.workspace, visitor.image = loaded, 0
+    here = visitor()
+    here.workspace, here.image = loaded, 0
 
 
 def picked_image() -> int:
-    return _visitor().image
+    return visitor().image
 
 
 def pick_image(image: int) -> None:
-    _visitor().image = image
+    visitor().image = image

@@ -12,7 +12,7 @@ from nms_core import samples
 from nms_core.methods import METHODS, configure
 from nms_core.model import Detections, Scene
 from nms_core.player import lane, matrices
-from nms_core.player.payload import View
+from nms_core.player.payload import PlayerOptions
 from nms_core.player.session import Session
 
 CHAIN = [[0, 0, 100, 100], [25, 0, 125, 100], [50, 0, 150, 100]]
@@ -24,7 +24,7 @@ def chain(scores=(0.9, 0.8, 0.7)):
 
 class Browser:
     def __init__(self, scene, *lanes, view=None, **options):
-        self.session, self.view = Session(scene, **options), view or View(sliders=True)
+        self.session, self.view = Session(scene, **options), view or PlayerOptions(sliders=True)
         self.session.offer(scene, lanes or [configure()])
         self.parts, self.edits = {}, 0
         self.read()
@@ -192,7 +192,7 @@ def test_a_refusal_is_shown_over_boxes_that_can_still_be_mended():
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("until", [0, 1])
 def test_a_question_does_not_carry_its_answer(method, until):
-    browser = Browser(chain(), configure(method), view=View("predict", until=until))
+    browser = Browser(chain(), configure(method), view=PlayerOptions("predict", until=until))
     run = browser.part("run")
     assert (run["summary"], len(run["steps"]["sentence"])) == ("", 1)
     assert run["events"]["step"] == run["peaks"]["step"] == browser.part("weights")["step"] == []

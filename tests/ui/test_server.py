@@ -13,7 +13,7 @@ from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 from nms_core.cli import serve
 from nms_core.figures.palette import palette
 from nms_core.paths import APP_ROOT
-from nms_core.ui import server
+from nms_core.ui import internals, server
 
 CONFIG = tomllib.loads((APP_ROOT / ".streamlit" / "config.toml").read_text(encoding="utf-8"))
 
@@ -77,7 +77,7 @@ def test_another_sites_page_sets_off_no_lookup_of_our_address(monkeypatch):
         monkeypatch.setattr(net_util, name, lambda: lookups.append(1))
     assert not is_url_from_allowed_origins("https://example.org")
     assert len(lookups) == 2  # or Streamlit has changed, and the remedy must follow
-    server.forbid_address_lookups()
+    internals.forbid_address_lookups()
     assert not is_url_from_allowed_origins("https://example.org")
     assert len(lookups) == 2
 

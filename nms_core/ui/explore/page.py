@@ -1,110 +1,115 @@
-"""A toolbar over the player."""
+"""What NMS is for, a toolbar, the method's idea, and the player."""
 
-from dataclasses import replace
+from functools import partial
+from html import escape
 from pathlib import Path
 
 import streamlit as st
 
-from nms_core.methods import METHODS, Settings, configure
+from nms_core.lessons.index import lesson_query
+from nms_core.methods import METHODS
 from nms_core.model import Scene
-from nms_core.player.payload import View
+from nms_core.player.payload import PlayerOptions
 from nms_core.ui import shell, state
+from nms_core.ui.components import component
 from nms_core.ui.explore.sources import scene_menu
-from nms_core.ui.explore.table import box_table
-from nms_core.ui.player import mount
+from nms_core.ui.open_scene import Origin
+from nms_core.ui.player import edit_open_scene
 from nms_core.ui.replacing import replace_scene
-from nms_core.ui.settings import carried_over, method_picker, settings_controls
-from nms_core.ui.share import keep_scene, share_control
+from nms_core.ui.settings import method_buttons, settings_controls
+from nms_core.ui.share import share_control
 
-_STYLE = Path(__file__).with_name("explore.css")
-
-
-def open_at(scene: Scene, step: int | None = None, row: int | None = None) -> None:
-    """Go to Explore with an input row selected: at `step` (from 1), or where it was settled."""
-
-    def go() -> None:
-        if row is not None:
-            st.session_state["explore_row"] = state.scene_revision() + 1, int(row)
-        state.open_in_explore(scene, step)
-
-    replace_scene(scene, go)
+_HERE = Path(__file__).parent
+_PURPOSE = (
+    "A detector finds each object several times; <b>non-maximum suppression (NMS)</b> keeps the"
+    " best box for each and drops the duplicates."
+)
 
 
-def _settings_of(scene: Scene) -> Settings:
-    return configure(scene.method, **scene.settings)
+def open_at(
+    scene: Scene,
+    step: int | None = None,
+    row: int | None = None,
+    back: tuple[str, dict[str, str]] | None = None,
+) -> None:
+    """Go to Explore with an input row selected: at `step` (from 1), or where it was settled.
 
-
-def _with_settings(scene: Scene, settings: Settings) -> Scene:
-    """Only what was chosen is written down, so that another method keeps its own defaults."""
-    before = _settings_of(scene)
-    changed = {name: value for name, value in settings.values.items() if value != before[name]}
-    return replace(scene, settings={**scene.settings, **changed}) if changed else scene
-
-
-def _with_method(scene: Scene, method: str) -> Scene:
-    """A chosen setting also outlives a spell under a method that lacks it."""
-    revision, earlier = st.session_state.get("explore_chosen", (None, {}))
-    lacking = earlier.keys() - METHODS[scene.method].settings.keys()
-    chosen = {name: earlier[name] for name in lacking if revision == state.scene_revision()}
-    chosen |= scene.settings
-    st.session_state["explore_chosen"] = state.scene_revision(), chosen
-    return replace(scene, method=method, settings=carried_over(chosen, method))
+    Explore links `back` to a page and its query: by default, to where the visitor is now.
+    """
+    page, query = back or (state.visitor().page, st.query_params.to_dict())
+    origin = Origin(page, query, None if row is None else int(row))
+    replace_scene(scene, partial(shell.go, "explore"), step=step, origin=origin)
 
 
 def _settings_menu() -> None:
     menu = st.popover("Settings", icon=":material/tune:", key="explore-settings", on_change="rerun")
     if not menu.open:
         return
-    scene = state.scene()
-    about = METHODS[scene.method].about
+    opened = state.current()
     with menu, st.container(width=460, gap="xsmall", key="steady-settings"):
-        st.caption(f"**{METHODS[scene.method].title}.** {about.idea}")
-        settings = settings_controls(_settings_of(scene), key="explore-setting")
-        state.set_scene(_with_settings(scene, settings))
+        st.caption(f"Every setting of {opened.settings.method.title}, as an exact value.")
+        opened.set_settings(settings_controls(opened.settings, key="explore-setting"))
         st.button(
-            "Back to the defaults",
-            icon=":material/restart_alt:",
-            on_click=lambda: state.set_scene(replace(state.scene(), settings={})),
+            "Back to the defaults", icon=":material/restart_alt:", on_click=opened.reset_settings
         )
+
+
+def _box_table() -> None:
+    menu = st.popover("Boxes", icon=":material/table:", key="explore-boxes", on_change="rerun")
+    if menu.open:
+        with menu, st.container(width=680):
+            component(_HERE / "table.js")(key="steady-table")
 
 
 def _toolbar() -> None:
     with st.container(horizontal=True, gap="xsmall", key="steady-toolbar"):
+        if origin := state.current().origin:
+            st.page_link(
+                shell.page(origin.page),
+                label=f"Back to {origin.page.title()}",
+                icon=":material/arrow_back:",
+                query_params=origin.query,
+            )
         scene_menu()
-        scene = state.scene()
-        method = method_picker(
-            scene.method, key="explore-method", buttons=True, label_visibility="collapsed"
-        )
-        if method != scene.method:
-            state.set_scene(_with_method(scene, method))
+        method_buttons(state.scene().method, state.current().set_method, key="explore-method")
         st.space("stretch")
         _settings_menu()
-        box_table()
+        _box_table()
         with st.container(width="content"):
             share_control()
 
 
-@st.fragment
+def _idea() -> None:
+    method = METHODS[state.scene().method]
+    with st.container(horizontal=True, gap="xxsmall", key="steady-idea"):
+        st.html(
+            f"<p><b>{escape(method.title)}.</b> {escape(method.about.idea)}</p>", width="content"
+        )
+        st.page_link(
+            shell.page("learn"), label="Open its lesson", query_params=lesson_query(method.name)
+        )
+
+
+@shell.fragment
 def _player() -> None:
-    scene, revision = state.scene(), state.scene_revision()
-    row_revision, row = st.session_state.get("explore_row", (None, None))
-    view = View(
-        sliders=True,
-        editable=not shell.presenting(),
-        step=state.opening_step(),
-        select=row if row_revision == revision else None,
-        truth=row_revision == revision,
+    origin = state.current().origin
+    row = origin.row if origin else None
+    edit_open_scene(
+        PlayerOptions(
+            sliders=True,
+            editable=not shell.presenting(),
+            step=state.opening_step(),
+            select=row,
+            truth=row is not None,
+        )
     )
-    shown = mount(scene, None, view, "explore", revision)
-    if shown.scene.detections is not scene.detections:
-        scene = replace(scene, detections=shown.scene.detections)
-    state.set_scene(_with_settings(scene, shown.settings[0]))
-    keep_scene(shown.settled)
 
 
 def show() -> None:
-    st.html(_STYLE)
+    st.html(_HERE / "explore.css")
     with st.container(gap="xsmall", key="explore-presenting" if shell.presenting() else "explore"):
         if not shell.presenting():
+            st.html(f'<p class="nms-purpose">{_PURPOSE}</p>')
             _toolbar()
+            _idea()
         _player()

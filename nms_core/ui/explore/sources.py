@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -9,6 +10,7 @@ import streamlit as st
 from nms_core import samples
 from nms_core.model import Detections, Scene
 from nms_core.ui import shell, state
+from nms_core.ui.components import component
 from nms_core.ui.replacing import replace_scene
 from nms_core.ui.text import plain
 
@@ -19,7 +21,7 @@ _LONGEST_TITLE = 22
 
 def _sample() -> Scene | None:
     chosen = None
-    for name, title, description in samples.catalogue().values():
+    for name, title, description, *_ in samples.catalogue().values():
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             if st.button(title, key=f"sample-{name}", width=190):
                 chosen = samples.load(name)
@@ -67,8 +69,14 @@ def _loaded() -> Scene | None:
     return open_from_workspace("open-loaded")
 
 
+def _recent() -> None:
+    """The browser lists these, and opens the one that is chosen."""
+    component(Path(__file__).with_name("recent.js"))(key="steady-recent")
+
+
 _SOURCES: dict[str, Callable[[], Scene | None]] = {
     "Samples": _sample,
+    "Recent": _recent,
     "Blank canvas": _blank,
     "Your photo": _photo,
     "Simulated crowd": _crowd,
@@ -84,7 +92,7 @@ def _choice(current: Scene, key: str) -> Scene | None:
     menu = st.popover(label, icon=icon, key=key, on_change="rerun")
     if not menu.open:
         return None
-    with menu, st.container(width=560, gap="xsmall", key="steady-sources"), shell.input_errors():
+    with menu, st.container(width=640, gap="xsmall", key="steady-sources"), shell.input_errors():
         source = st.segmented_control(
             "Start from",
             list(_SOURCES),
@@ -108,6 +116,8 @@ def scene_menu() -> None:
     if (wanted := st.session_state.pop("wanted_scene", None)) is not None:
         replace_scene(wanted)
     uses = st.session_state.get("scene_menu_uses", 0)
-    if (chosen := _choice(state.scene(), f"scene-menu-{uses}")) is not None:
+    if (
+        chosen := _choice(state.scene(), f"scene-menu-{uses}-{state.scene_revision()}")
+    ) is not None:
         st.session_state.update(wanted_scene=chosen, scene_menu_uses=uses + 1)
         st.rerun()

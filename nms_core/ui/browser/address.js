@@ -1,0 +1,37 @@
+// Writes the address of Explore and Compare: Python's query, and the player's step.
+// The history entry also gets the scene's name, so that Back and a reload find its latest state.
+
+const ADDRESS_RETRY = 1000; // ms: browsers refuse changes that come too quickly
+
+class Address {
+  constructor(keys) {
+    this.keys = keys;
+    const onStep = new MutationObserver(() => this.writeIn(0));
+    onStep.observe(document.documentElement, { attributeFilter: ["data-nms-step"] });
+  }
+
+  /** A null query leaves the address alone. */
+  show(page, query, name) {
+    Object.assign(this, { page, query, name });
+    this.write();
+  }
+
+  writeIn(delay) {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.write(), delay);
+  }
+
+  write() {
+    if (!this.query || pageInAddress() !== this.page) return;
+    const now = new URLSearchParams(location.search);
+    const step = document.documentElement.dataset.nmsStep ?? now.get("step");
+    const atStart = this.page === "explore" && step === "1";
+    const others = new URLSearchParams([...now].filter(([key]) => !this.keys.includes(key)));
+    const search = `?${[this.query, step && !atStart && `step=${step}`, String(others)].filter(Boolean).join("&")}`;
+    if (search === location.search && history.state?.nmsScene === this.name) return;
+    this.writeIn(ADDRESS_RETRY);
+    history.replaceState({ nmsScene: this.name }, "", search);
+  }
+}
+
+const pageInAddress = () => location.pathname.match(/\/(compare|tune|learn|data)\/?$/)?.[1] ?? "explore";
