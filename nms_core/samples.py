@@ -28,7 +28,12 @@ class LabelledSet(NamedTuple):
 
 OPENING = "six"
 _SAMPLES = (
-    Sample("six", "Six boxes", "Three objects, six boxes: which should stay?", photo="person"),
+    Sample(
+        "six",
+        "Three objects",
+        "Six candidates for three objects: which should stay?",
+        photo="person",
+    ),
     Sample("horses", "Horses", "One class and few candidates: every number fits on the screen."),
     Sample(
         "dog",
