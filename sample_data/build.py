@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 import sources
-from detectors import View, detr, detr_class, hog
+from detectors import View, detr, detr_class
 from PIL import ExifTags, Image
 
 from nms_core import samples
+from nms_core.detect.people import PeopleDetector
 from nms_core.formats.scene import to_bytes
 from nms_core.model import Detections, GroundTruth, Scene
 from nms_core.model.checks import Floats
@@ -103,7 +104,8 @@ def build_detr_sample(name: str, recipe: Recipe) -> None:
 
 
 def label_frame(photo: Image.Image) -> tuple[Detections, GroundTruth]:
-    boxes, scores = hog(photo)
+    windows = PeopleDetector().find(np.asarray(photo), 0, False).detections
+    boxes, scores = windows.boxes, windows.scores
     rows = best_first(boxes, scores)
     person = {"class_names": {1: "person"}}
     detections = Detections(boxes[rows].round(1), scores[rows].round(4), [1] * len(rows), **person)

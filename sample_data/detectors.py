@@ -1,9 +1,8 @@
-"""The two detectors behind the samples. Neither is a dependency of the app."""
+"""DETR, which made most of the samples. It is not a dependency of the app."""
 
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-import cv2
 import numpy as np
 import torch
 from PIL import Image, ImageOps
@@ -13,9 +12,6 @@ from nms_core.model.checks import Floats
 
 DETR = "facebook/detr-resnet-50"
 IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-HOG_ENLARGEMENT = 2
-# HOG's 64 × 128 window has a margin of background around the person.
-HOG_PERSON_SHARE = (0.55, 0.78)
 
 
 class View(NamedTuple):
@@ -56,18 +52,3 @@ def detr(photo: Image.Image, view: View, layer: Literal["first", "last"]) -> tup
         centres[:, 0] = 1 - centres[:, 0]
     corners = np.hstack([centres - sizes / 2, centres + sizes / 2]).clip(0, 1)
     return corners * np.tile(photo.size, 2), probabilities
-
-
-def hog(photo: Image.Image) -> tuple[Floats, Floats]:
-    """Every window that OpenCV's HOG people detector accepts, ungrouped, with its score."""
-    detector = cv2.HOGDescriptor()
-    detector.setSVMDetector(cv2.HOGDescriptor.getDefaultPeopleDetector())
-    pixels = cv2.resize(np.asarray(photo), None, fx=HOG_ENLARGEMENT, fy=HOG_ENLARGEMENT)
-    found, margins = detector.detectMultiScale(
-        pixels, winStride=(8, 8), padding=(8, 8), scale=1.05, groupThreshold=0
-    )
-    windows = np.asarray(found, float).reshape(-1, 4) / HOG_ENLARGEMENT
-    centres, halves = windows[:, :2] + windows[:, 2:] / 2, windows[:, 2:] * HOG_PERSON_SHARE / 2
-    # Accepted windows have SVM margins from 0 upwards. This keeps their order, between 0 and 1.
-    scores = 1 - np.exp(-np.ravel(margins))
-    return np.hstack([centres - halves, centres + halves]), scores
