@@ -61,7 +61,7 @@ def _enliven(network, photos):
     with torch.no_grad():
         for name, values in network.model[-1].named_parameters():
             if name.endswith(".2.weight") and values.ndim == 4:  # each branch's last layer
-                values.normal_(0, 0.5)
+                values.normal_(0, 0.1 if len(values) == 4 else 0.5)
             elif name.endswith(".2.bias") and "cv3" in name:  # of the class scores
                 values.fill_(-2.5)
             elif name.endswith(".2.bias") and "cv2" in name:  # of the distances to a box's sides

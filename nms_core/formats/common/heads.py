@@ -148,7 +148,7 @@ def _has_objectness(rows: Array) -> bool:
 
 
 def _recognise_list(rows: Array) -> str:
-    are_corners = (rows[:, :2] <= rows[:, 2:4]).all(axis=1).mean() > 0.9 if len(rows) else True
+    are_corners = (rows[:, :2] <= rows[:, 2:4]).all(axis=1).mean() > 0.5 if len(rows) else True
     if rows.shape[1] == 7:
         return "end-to-end-obb"
     if are_corners:
@@ -157,7 +157,7 @@ def _recognise_list(rows: Array) -> str:
         return "rt-detr"
     raise InputError(
         "Each row of the head has a score and a class, but its first four values are not corners"
-        " (x1, y1, x2, y2), as an end-to-end YOLO model's are."
+        " (x1, y1, x2, y2), as an end-to-end YOLO model's are. If it is one, say --head end-to-end."
     )
 
 

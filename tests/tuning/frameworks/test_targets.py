@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from nms_core import InputError
-from nms_core.methods import METHODS
-from nms_core.tuning.frameworks import TARGETS
+from nms_core.methods import METHODS, configure
+from nms_core.model import Dataset, Detections, ImageInfo
+from nms_core.tuning.frameworks import TARGETS, deployable
 
 AS_GREEDY = {"greedy", "cluster", "darknet", "none"}
 
@@ -37,6 +38,8 @@ def mmdetection(method, settings, **keywords):
         ("tensorflow", {"soft"}),
         ("mmdetection", {"soft"}),
         ("darknet", {"diou"}),
+        ("supervision", set()),
+        ("sahi", {"nmm"}),
     ],
 )
 def test_a_target_exports_just_the_methods_that_it_has(name, others):
@@ -56,6 +59,10 @@ def test_a_target_exports_just_the_methods_that_it_has(name, others):
     [
         ("opencv", "greedy", {"overlap": "ios"}, {}, "smaller area"),
         ("opencv", "greedy", {}, {"masks": True}, "on masks"),
+        ("torchvision", "greedy", {}, {"rotated": True}, "on rotated boxes"),
+        ("ultralytics", "greedy", {}, {"rotated": True}, "on rotated boxes"),
+        ("ultralytics", "fast", {}, {"rotated": True}, "exact IoU"),
+        ("mmrotate", "greedy", {}, {}, "on boxes"),
         ("tensorflow", "soft", {"kernel": "linear"}, {}, "linear"),
         ("ultralytics", "greedy", {"top_k": 5}, {}, "cap"),
         ("ultralytics", "greedy", {"score_threshold": 1.5}, {}, "outside 0 to 1"),
@@ -80,19 +87,38 @@ def test_tensorflow_gets_half_the_sigma_and_y_first(monkeypatch):
     assert np.float32(call.call_args.kwargs["score_threshold"]) < np.float32(0.001)
 
 
-def test_ultralytics_overrides_every_default_and_filters_by_class(monkeypatch):
-    settings = {"iou_threshold": 0.6, "score_threshold": 0.3}
-    per_class, names = {1: {"score_threshold": 0.1}}, {1: "'\nraise SystemExit"}
-    code = TARGETS["ultralytics"].export("greedy", settings, per_class, names).code
-    ultralytics, _, run = called(code, "ultralytics", monkeypatch)
-    result, predict = MagicMock(), ultralytics.YOLO().predict
-    result.boxes.cls.int().tolist.return_value = [0, 0, 1]
-    result.boxes.conf.tolist.return_value = [0.4, 0.2, 0.2]
-    predict.return_value = [result]
-    run()
-    expected = {"conf": 0.1, "iou": 0.6, "agnostic_nms": False, "max_det": 30_000}
-    assert predict.call_args.kwargs == expected
-    result.__getitem__.assert_called_once_with([0, 2])
+def test_ultralytics_sees_each_box_under_its_best_class_only():
+    box, other = [0, 0, 10, 10], [0, 0, 10, 11]
+    items = Detections(
+        [box, other, box, other, box, box], [0.3, 0.5, 0.6, 0.5, 0.1, 0.2], [0, 2, 1, 1, 0, 0]
+    )
+    dataset = Dataset((ImageInfo(1), ImageInfo(2), ImageInfo(3)), [0, 4, 4, 6], items)
+    seen = TARGETS["ultralytics"].candidates(dataset)
+    assert [image.labels.tolist() for image in seen] == [[1, 1], [], [0, 0]]
+    assert TARGETS["ultralytics"].candidates(seen) is seen
+    assert TARGETS["opencv"].candidates(dataset) is dataset
+
+
+def test_a_table_of_scores_is_cut_to_each_row_s_best():
+    items = Detections([[0, 0, 1, 1]] * 2, [[0.1, 0.7], [0.4, 0.2]])
+    seen = TARGETS["ultralytics"].candidates(Dataset((ImageInfo(1),), [0, 2], items)).items
+    assert (seen.scores.tolist(), seen.labels.tolist()) == ([0.7, 0.4], [1, 0])
+
+
+def test_a_setting_is_deployable_if_any_library_has_it():
+    items = Detections([[0, 0, 1, 1]], [0.5])
+    assert deployable(configure("greedy", overlap="ios"), items)
+    assert not deployable(configure("soft", overlap="ios"), items)
+    assert not deployable(configure("matrix"), items)
+
+
+def test_configs_leave_out_the_classes_that_were_not_chosen():
+    assert "if (k != 0 && k != 2) least = 1.0f;" in (
+        TARGETS["darknet"].export("greedy", {}, classes=[2, 0]).code
+    )
+    assert "kept_classes = [2]" in TARGETS["mmdetection"].export("greedy", {}, classes=[2]).code
+    across = {"class_aware": False}
+    assert "leave classes out" in TARGETS["mmdetection"].obstacle("greedy", across, classes=[2])
 
 
 def test_mmdetection_conventions():

@@ -1,0 +1,145 @@
+"""A method and its settings, in the terms that other libraries share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from nms_core.methods import Settings, configure
+from nms_core.model import Detections
+from nms_core.model.errors import InputError
+
+Class = int | str
+PerClass = Mapping[Any, Mapping[str, Any]]  # by a class's number or name
+Shape = Literal["boxes", "rotated boxes", "masks"]
+
+# Each of these keeps exactly what greedy NMS keeps, at some threshold.
+_AS_GREEDY = ("greedy", "cluster", "darknet", "none")
+_PER_CLASS_SETTINGS = ("iou_threshold", "sigma", "score_threshold")
+
+
+def just_under(value: float) -> float:
+    """A threshold that turns a library's > into ≥, even in single precision."""
+    return float(f"{value - abs(value) * 1e-6:.9g}")
+
+
+@dataclass(frozen=True)
+class Output:
+    """What a detector gives, as far as it matters to an export."""
+
+    class_names: Mapping[int, str] = field(default_factory=dict)
+    numbered: bool = True  # otherwise the exported code knows classes by name
+    masks: bool = False
+    rotated: bool = False
+    source_names: Mapping[int, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, items: Detections) -> "Output":
+        shapes = items.masks is not None, items.corners is not None
+        return cls(items.class_names, items.numbered, *shapes, items.source_names)
+
+    def key(self, given: Class) -> Class:
+        """What the exported code calls a class."""
+        if not isinstance(given, str):
+            return int(given) if self.numbered else self.class_names.get(given, str(given))
+        numbers = [label for label, name in self.class_names.items() if name == given]
+        if self.numbered and not numbers and not given.isdecimal():
+            raise InputError(f"No class is called {given!r}. Give class_names, or its number.")
+        return (numbers[0] if numbers else int(given)) if self.numbered else given
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    output: Output
+    per_class: Mapping[Class, Settings]
+    classes: tuple[Class, ...] | None  # the only ones that are wanted
+
+    @classmethod
+    def of(
+        cls,
+        settings: Settings,
+        output: Output,
+        per_class: PerClass | None = None,
+        classes: Sequence[Class] | None = None,
+    ) -> "Plan":
+        wanted = None if classes is None else tuple(sorted({output.key(one) for one in classes}))
+        shared = settings.keywords
+        changes = {**(shared.pop("per_class", None) or {}), **(per_class or {})}
+        each = {
+            output.key(given): configure(settings.method.name, **{**shared, **own})
+            for given, own in changes.items()
+            if wanted is None or output.key(given) in wanted
+        }
+        for own in each.values():
+            for name in own.method.settings:
+                if own[name] != settings[name] and name not in _PER_CLASS_SETTINGS:
+                    raise InputError(f"{name} cannot differ from class to class.")
+        if each and not settings["class_aware"]:
+            raise InputError("Settings for each class need class_aware=True.")
+        return cls(settings, output, dict(sorted(each.items())), wanted)
+
+    @property
+    def rule(self) -> str:
+        """Gives "greedy" for what amounts to it, Soft-NMS's kernel, or else the method's name."""
+        name = self.settings.method.name
+        rule = self.settings["kernel"] if name == "soft" else name
+        return "greedy" if rule in (*_AS_GREEDY, "hard") else rule
+
+    @property
+    def suppresses(self) -> bool:
+        """Without NMS, any rule does at a threshold of 1, on any shape."""
+        return self.settings.method.name != "none"
+
+    @property
+    def shape(self) -> Shape:
+        """What overlaps are measured on."""
+        on_masks = self.settings.method.uses_masks and self.value("suppress_on") != "boxes"
+        if self.output.masks and on_masks and self.suppresses:
+            return "masks"
+        return "rotated boxes" if self.output.rotated else "boxes"
+
+    @property
+    def parameter(self) -> str:
+        """The name of the setting that says how hard the rule bites."""
+        return "sigma" if self.rule in ("gaussian", "matrix") else "iou_threshold"
+
+    @property
+    def keeps_equal_scores(self) -> bool:
+        """Whether a score that equals the score threshold stays."""
+        return self.settings.method.rescales
+
+    def value(self, name: str, key: Class | None = None) -> Any:
+        settings = self.settings if key is None else self.per_class[key]
+        value = settings.values.get(name)
+        if name == "iou_threshold" and value is None:
+            return 1.0  # no overlap exceeds it
+        if name == "score_threshold" and value is None and settings.method.name == "darknet":
+            return 0.0  # it takes a score of 0 as no detection
+        return value
+
+    def varies(self, name: str) -> bool:
+        return any(self.value(name, key) != self.value(name) for key in self.per_class)
+
+    def strict_threshold(self, key: Class | None = None) -> float:
+        """The score threshold for a library that keeps probabilities above it."""
+        value = self.value("score_threshold", key) or 0.0
+        return just_under(value) if self.keeps_equal_scores else value
+
+    @property
+    def lowest_threshold(self) -> float:
+        return min(self.strict_threshold(key) for key in (None, *self.per_class))
+
+    def comment(self, *keys: Class) -> str:
+        """The names of numbered classes, to end a line of Python. repr keeps any name inert."""
+        names = [self.output.class_names.get(key) for key in keys if isinstance(key, int)]
+        return f"  # {', '.join(map(repr, names))}" if names and all(names) else ""
+
+    def entry(self, key: Class, value: object) -> str:
+        """One class's line in a Python dictionary."""
+        return f"    {key!r}: {value},{self.comment(key)}"
+
+    def class_list(self, name: str) -> list[str]:
+        """A line of Python that lists the wanted classes, if only some are."""
+        if self.classes is None:
+            return []
+        return [f"{name} = {list(self.classes)!r}{self.comment(*self.classes)}"]
