@@ -100,7 +100,7 @@ class YoloModel:
             raise InputError(f"{name} declares that it is {declared}, so --head {asked} is wrong.")
         head, classes = declared or asked, len(self.class_names) or None
         if prototypes is not None:  # mask coefficients must not be taken for classes
-            turned = output.shape[1] < output.shape[2] and head not in heads.WITHOUT_DUPLICATES
+            turned = head.startswith("yolov8") if head else output.shape[1] < output.shape[2]
             output = output[:, : -len(prototypes)] if turned else output[..., : -len(prototypes)]
         try:
             return heads.layout_of(output, head, classes)

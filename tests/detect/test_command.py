@@ -1,60 +1,16 @@
-"""`detect`, on small graphs whose output shows what they were fed."""
+"""The `detect` command."""
 
 import os
 import sys
 
 import numpy as np
 import pytest
-from onnx import TensorProto, helper, numpy_helper, save
 from PIL import Image
 
 from nms_core.cli import main
+from nms_core.detect.yolo import YoloModel
 from nms_core.formats import read
-
-SIDE, CELLS = 64, 84  # 8 × 8, 4 × 4 and 2 × 2 cells
-COLOUR = (204, 102, 51)
-# The photo is 128 × 64, so it is halved. Each family puts this box at (24, 12)-(56, 44) in it.
-BOX = [24, 12, 56, 44]
-
-
-def build(path, family, size=SIDE):
-    """One box. Its three class scores are the input's three channels, at a pixel that only
-    lies within the photo if the photo is placed as the family places it."""
-    yolox = family == "yolox"
-    rows = np.zeros((CELLS * (3 if family == "yolov5" else 1), 7 + (family != "yolov8")), "f")
-    rows[:, :4] = 0 if yolox else 30
-    rows[0, :4] = [2.5, 1.75, np.log(2), np.log(2)] if yolox else [20, 30, 16, 16]
-    if family != "yolov8":
-        rows[0, 4] = 1
-    weights = np.zeros((3, *rows.shape), "f")
-    weights[[0, 1, 2], 0, [-3, -2, -1]] = 1 / 255 if yolox else 1
-    if family == "yolov8":
-        rows, weights = rows.T, weights.transpose(0, 2, 1)
-    constants = {
-        "line": np.array(4 if yolox else 44),
-        "column": np.array(10),
-        "weights": weights.reshape(3, -1),
-        "shape": np.array([1, *rows.shape]),
-        "rows": rows,
-    }
-    nodes = [
-        helper.make_node("Gather", ["images", "line"], ["strip"], axis=2),
-        helper.make_node("Gather", ["strip", "column"], ["pixel"], axis=2),
-        helper.make_node("MatMul", ["pixel", "weights"], ["flat"]),
-        helper.make_node("Reshape", ["flat", "shape"], ["scores"]),
-        helper.make_node("Add", ["scores", "rows"], ["output"]),
-    ]
-    graph = helper.make_graph(
-        nodes,
-        family,
-        [helper.make_tensor_value_info("images", TensorProto.FLOAT, [1, 3, size, size])],
-        [helper.make_tensor_value_info("output", TensorProto.FLOAT, None)],
-        [numpy_helper.from_array(value, name) for name, value in constants.items()],
-    )
-    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)])
-    notes = {"names": "{0: 'cat', 1: 'dog', 2: 'owl'}", "imgsz": f"[{SIDE}, {SIDE}]"}
-    helper.set_model_props(model, notes)
-    save(model, path)
+from tests.detect.graphs import BOX, COLOUR, SIDE, build
 
 
 @pytest.fixture
@@ -121,6 +77,10 @@ def test_a_damaged_photo_is_skipped_and_named(folder, capsys):
         ("model.onnx photos --output out.txt", ".csv"),
         ("model.onnx photos --output nowhere/out.json", "cannot be written"),
         ("model.onnx photos --output out.json --input-size 32", "only takes"),
+        ("model.onnx photos --output out.json --tile 8", "32 pixels or more"),
+        ("model.onnx photos --output out.json --stride 0", "1 or more"),
+        ("missing.pt photos --output out.json", "missing.pt cannot be opened"),
+        ("yolox photos --output out.json", "has not been downloaded"),
         ("model.onnx photos --output out.json --score-threshold 25", "0 to 1"),
     ],
 )
@@ -128,6 +88,30 @@ def test_bad_input_gets_one_message(folder, capsys, words, cause):
     assert main(["detect", *words.split()]) == 2
     assert cause in capsys.readouterr().err
     assert not (folder / "out.json").exists()
+
+
+def test_an_interrupted_run_keeps_its_photos_and_the_next_goes_on(folder, capsys, monkeypatch):
+    for shade in range(4):
+        Image.new("RGB", (128, 64), (shade + 9, 9, 9)).save(f"photos/b{shade}.png")
+    assert detect(output="whole.json") == 0
+    (folder / "out.json").write_text("earlier", "utf-8")
+    find, calls = YoloModel.find, []
+
+    def interrupted_once(*arguments):
+        calls.append(arguments)
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return find(*arguments)
+
+    monkeypatch.setattr(YoloModel, "find", interrupted_once)
+    assert detect() == 130
+    assert "2 of 5 photos, which are in out.partial.json" in capsys.readouterr().err
+    assert (folder / "out.json").read_text("utf-8") == "earlier"
+    assert len(read("out.partial.json")) == 2
+    assert detect() == 0
+    assert len(calls) == 3 + 3
+    assert (folder / "out.json").read_bytes() == (folder / "whole.json").read_bytes()
+    assert sorted(os.listdir()) == ["model.onnx", "out.json", "photos", "whole.json"]
 
 
 def test_the_missing_extra_is_named(folder, capsys, monkeypatch):
