@@ -2,26 +2,30 @@
 
 import hashlib
 import math
+import os
+from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import groupby, takewhile
-from typing import NamedTuple
+from itertools import groupby, islice, takewhile
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from nms_core.detect.memory import Arrays, Memory
 from nms_core.detect.model import Model, Pixels
+from nms_core.detect.photos import pixels_of
 from nms_core.detect.tiles import windows
 from nms_core.detect.video import Frame, Video, is_video
 from nms_core.formats.common import heads, limits
 from nms_core.formats.common.files import File, Sources, gather, split_name
-from nms_core.formats.common.photos import Photos, is_photo, open_photo
+from nms_core.formats.common.photos import Photos, is_photo
 from nms_core.model import Dataset, Detections, ImageInfo
 from nms_core.model.errors import InputError
 from nms_core.model.masks import Masks
 
 _SMALLEST_TILE = 32
+_READERS = min(os.cpu_count() or 1, 4)  # threads that decode the next photos while the model runs
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,9 @@ class _Picture(NamedTuple):
     file: File
     key: str  # in the memory
     content: Pixels | Arrays  # to be detected, or remembered
+
+
+_Outcome: TypeAlias = _Picture | InputError
 
 
 def find_media(sources: Sources) -> list[File]:
@@ -145,12 +152,13 @@ class DetectionRun:
     def _recall(self, key: str) -> Arrays | None:
         return None if self._memory is None else self._memory.recall(key)
 
-    def _photo(self, name: str, file: File) -> Iterator[_Picture]:
-        if name not in self._done:
+    def _photo(self, name: str, file: File) -> _Outcome:
+        try:
             content = "" if self._memory is None else hashlib.sha256(file.read()).hexdigest()
             key = f"{self._key} {content}"
-            pixels = self._recall(key) or np.asarray(open_photo(file))
-            yield _Picture(ImageInfo(name, name), file, key, pixels)
+            return _Picture(ImageInfo(name, name), file, key, self._recall(key) or pixels_of(file))
+        except InputError as error:
+            return error
 
     def _frames(self, name: str, video: Video) -> Iterator[_Picture]:
         """Named as Ultralytics names them. A lone video's ids are its frame numbers, as in MOT."""
@@ -164,18 +172,18 @@ class DetectionRun:
                 key = "" if self._memory is None else f"{self._key} {video.fingerprint} {number}"
                 yield _Picture(image, Frame(own, video, number), key, self._recall(key) or pixels)
 
-    def _pictures(self) -> Iterator[_Picture | InputError]:
+    def _pictures(self, readers: ThreadPoolExecutor) -> Iterator[_Outcome | Future[_Outcome]]:
+        """Those that are left. One damaged file must not cost the rest of a long run."""
         for name, source in self._sources:
-            try:
-                if isinstance(source, InputError):
-                    raise source
-                if isinstance(source, Video):
+            if isinstance(source, InputError):
+                yield source
+            elif isinstance(source, Video):
+                try:
                     yield from self._frames(name, source)
-                else:
-                    yield from self._photo(name, source)
-            except InputError as error:  # one damaged file must not cost the rest of a long run
-                if str(error) not in self._skipped:
+                except InputError as error:
                     yield error
+            elif name not in self._done:
+                yield readers.submit(self._photo, name, source)
 
     def _finish(self, picture: _Picture) -> None:
         if isinstance(picture.content, dict):
@@ -192,16 +200,20 @@ class DetectionRun:
         self._done[image.file_name] = image, picture.file, arrays
 
     def __iter__(self) -> Iterator[Progress]:
-        pictures = self._pictures()
-        with ThreadPoolExecutor(1) as reader:  # decodes the next photo while the model runs
-            coming = reader.submit(next, pictures, None)
-            while (picture := coming.result()) is not None:
-                coming = reader.submit(next, pictures, None)
-                skipped = str(picture) if isinstance(picture, InputError) else None
-                if isinstance(picture, InputError):
-                    self._skipped.append(str(picture))
+        with ThreadPoolExecutor(_READERS) as readers:
+            pictures = self._pictures(readers)
+            ahead = deque(islice(pictures, _READERS))
+            while ahead:
+                ahead.extend(islice(pictures, 1))
+                coming = ahead.popleft()
+                outcome = coming.result() if isinstance(coming, Future) else coming
+                skipped = str(outcome) if isinstance(outcome, InputError) else None
+                if isinstance(outcome, _Picture):
+                    self._finish(outcome)
+                elif skipped in self._skipped:  # before the run was stopped
+                    continue
                 else:
-                    self._finish(picture)
+                    self._skipped.append(str(outcome))
                 done = len(self._done) + len(self._skipped)
                 yield Progress(done, max(done, self.total), skipped)
         self.finished = True

@@ -16,7 +16,9 @@ from nms_core.detect import DetectionRun, DetectOptions, Memory, detect, find_me
 from nms_core.detect.labelled_folder import read_split
 from nms_core.detect.masks import Patch
 from nms_core.detect.model import Found
+from nms_core.detect.photos import pixels_of
 from nms_core.formats import NamedFile
+from nms_core.formats.common.photos import open_photo
 from nms_core.model import Detections, Masks
 
 
@@ -75,6 +77,19 @@ def test_a_patch_has_the_runs_of_its_whole_mask(part, data):
     whole[top : top + part.shape[0], left : left + part.shape[1]] = part
     expected = Masks.from_dense(whole[None]).runs
     assert Patch(left, top, part.T).runs((4, 4)).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+def test_a_jpeg_has_the_pixels_that_the_app_shows(mode, orientation):
+    stream, exif = io.BytesIO(), Image.Exif()
+    exif[0x0112] = orientation
+    colours = Image.fromarray(np.uint8(spot(10)[..., None] * [250, 90, 20]))
+    colours.convert(mode).save(stream, "JPEG", exif=exif)
+    file = NamedFile("a.jpg", stream.getvalue())
+    assert np.abs(pixels_of(file) - np.array(open_photo(file), int)).max() <= 2
+    with pytest.raises(InputError, match="damaged"):
+        pixels_of(NamedFile("a.jpg", file.data[:-60]))
 
 
 def test_a_stopped_run_goes_on_where_it_was():
