@@ -121,8 +121,9 @@ class YoloModel:
         right, bottom = at.left + at.width, at.top + at.height
         planes[:, : at.top] = planes[:, bottom:] = _PADDING / divisor
         planes[:, :, : at.left] = planes[:, :, right:] = _PADDING / divisor
-        for plane, colour in zip(planes[:: -1 if takes_bgr else 1], cv2.split(pixels), strict=True):
-            np.divide(colour, divisor, out=plane[at.top : bottom, at.left : right])
+        colours = np.empty((3, at.height, at.width), np.uint8)
+        cv2.split(pixels, list(colours[::-1] if takes_bgr else colours))
+        np.divide(colours, divisor, out=planes[:, at.top : bottom, at.left : right])
         image = planes if self._channels_first else planes.transpose(1, 2, 0)
         if self._batch_size > 1:
             return np.repeat(image[None], self._batch_size, axis=0).astype(number)

@@ -298,8 +298,9 @@ def _passing(
         return picked, rows[picked, 5], ceiling[picked]
     scores = scores[picked] * ceiling[picked, None] if first == 5 else scores[picked]
     if best_class:
-        box = np.flatnonzero(scores.max(axis=1) >= score_threshold)
-        labels = scores.argmax(axis=1)[box]
+        labels = scores.argmax(axis=1)
+        box = np.flatnonzero(scores[np.arange(len(labels)), labels] >= score_threshold)
+        labels = labels[box]
     else:
         passing = scores >= score_threshold
         limits.check(np.count_nonzero(passing), limits.BOXES_PER_IMAGE, "boxes", "The head")
