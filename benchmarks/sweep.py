@@ -10,7 +10,6 @@ Both sides start from data that is already in memory. Recommending has no peer.
 import contextlib
 import io
 import sys
-from functools import partial
 from pathlib import Path
 
 import hotcoco
@@ -20,10 +19,8 @@ import powerboxes
 import nms_core as nms
 from benchmarks.support.inputs import COCO
 from benchmarks.timing import US, Row, race, report
-from nms_core.data import Workspace
-from nms_core.evaluation.evaluator import Evaluator
 from nms_core.samples import LABELLED_SET
-from nms_core.tuning.advice import advise, study, usual_settings
+from nms_core.tuning.api import tune
 from nms_core.tuning.goals import GOALS
 
 THRESHOLDS = [step / 20 for step in range(1, 20)]
@@ -59,12 +56,6 @@ def peer_sweep(candidates, truth_file):
     return run
 
 
-def recommend(workspace, goal):
-    aligned, support = workspace.aligned, workspace.support
-    today = usual_settings(aligned.candidates.items, support, goal)
-    return advise(study(Evaluator(aligned.candidates, aligned.truth), goal, today, support), today)
-
-
 def rows(folder):
     truth_file = folder / "ground_truth.json"
     candidates, truth = nms.read(folder / "candidates.json"), nms.read(truth_file)
@@ -77,9 +68,8 @@ def rows(folder):
         times = race(contenders)
     goal = 2 if folder == LABELLED_SET.truth.parent else 10
     yield Row(f"`sweep`, 19 IoU thresholds, {len(candidates.items):,} candidates", times, goal)
-    workspace = Workspace(candidates, truth)
     for goal in GOALS["f1"], GOALS["ap"]:
-        times = race({US: partial(recommend, workspace)}, [goal])
+        times = race({US: lambda one: tune(candidates, truth, goal=one)}, [goal])
         yield Row(f"Recommend for {goal.title}, all methods, the same candidates", times)
 
 

@@ -11,7 +11,7 @@ from functools import partial
 from nms_core import samples, simulate
 from nms_core.data import Workspace
 from nms_core.evaluation import sweep
-from nms_core.evaluation.error_analysis import blame
+from nms_core.evaluation.error_analysis import analyse_errors
 from nms_core.evaluation.evaluator import Evaluator
 from nms_core.lessons import load_course
 from nms_core.methods import METHODS, configure
@@ -28,7 +28,7 @@ def _sweep() -> None:
     labelled = Workspace.bundled().aligned
     assert labelled is not None
     sweep(labelled.candidates, labelled.truth, iou_threshold=[0.3, 0.5])
-    blame(Evaluator(labelled.candidates, labelled.truth), configure(max_detections=3))
+    analyse_errors(Evaluator(labelled.candidates, labelled.truth), configure(max_detections=3))
 
 
 def _masks() -> None:

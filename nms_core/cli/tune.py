@@ -1,46 +1,49 @@
 """Recommend NMS settings, with their gain over today's measured on held-out images.
 
 The settings flags say what you use today. The score threshold and the method's own parameter
-(the NMS IoU threshold or sigma) are searched, with each decay curve, within and across classes.
-The other settings stay as given. Today's score threshold is 0.25 unless you say otherwise.
+(the NMS IoU threshold or sigma) are searched, with each decay curve, on IoU and IoS, within and
+across classes. Caps stay as given. Today's score threshold is 0.25 unless you say otherwise.
+
+Several files that cover the same images are models to compare, each at its own best settings.
 """
 
 import argparse
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
+from typing import Any
 
 from nms_core import formats
 from nms_core.addresses.setting_text import from_text, to_text
-from nms_core.cli import options
-from nms_core.data import CLASS_MAP_HELP, Workspace
-from nms_core.evaluation.evaluator import AP_CAP, Evaluator
-from nms_core.evaluation.matching import MATCHING_IOU
-from nms_core.evaluation.metrics import TITLES
-from nms_core.evaluation.pool import Progress, quietly
+from nms_core.cli import detect, judging, options
+from nms_core.data import Workspace
+from nms_core.data.images import image_name
+from nms_core.evaluation.inputs import aligned_of
+from nms_core.formats.common.outputs import check_outputs, write_file
 from nms_core.formats.common.writing import check_suffix
-from nms_core.methods import METHODS, run_dataset
+from nms_core.methods import METHODS, Settings
 from nms_core.model.errors import InputError
 from nms_core.tuning import tables, wording
-from nms_core.tuning.advice import Advice, Study, advise, study, usual_settings
-from nms_core.tuning.export import hand_over
+from nms_core.tuning.advice import Advice
+from nms_core.tuning.api import tune
 from nms_core.tuning.frameworks import TARGETS
-from nms_core.tuning.goals import GOALS, goal_named
+from nms_core.tuning.goals import GOALS, MAX_FALSE_ALARMS, MISS_COST, goal_named
+from nms_core.tuning.groups import GROUPINGS
+from nms_core.tuning.models import compare_models
+
+_OUTPUTS = {
+    "output": "save the boxes that it keeps: NAME.csv, or NAME.json for COCO",
+    "save_settings": "save it as JSON, for --settings in run and evaluate, and for suppress",
+    "sweep": "save every setting of the recommended method, with its metrics, as CSV",
+    "report": "save a report as one offline HTML file",
+}
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="the candidates: files, folders or zips")
-    add("--truth", required=True, type=Path, metavar="FILE", help="the ground truth")
-    add(
-        "--only-shared-images",
-        action="store_true",
-        help="leave out labelled images that the candidates lack, whose objects would be misses",
-    )
-    add("--class-map", metavar="MAP", help=CLASS_MAP_HELP)
-    add("--method", type=str.lower, choices=METHODS, help="search only this method (default: all)")
+def _add_question(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the question").add_argument
     add(
         "--goal",
         type=lambda text: text.lower().replace("-", "_"),
@@ -50,157 +53,184 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     floors = ", ".join(f"a {goal.held} of {goal.floor}" for goal in GOALS.values() if goal.held)
     add("--floor", type=from_text, metavar="X", help=f"the least to accept (default: {floors})")
-    for setting, shape in (MATCHING_IOU, "X"), (AP_CAP, "N|none"):
-        flag, default = f"--{setting.name.replace('_', '-')}", setting.default
-        text = f"{setting.help} (default: {default})"
-        add(flag, type=from_text, default=default, metavar=shape, help=text)
+    add("--miss-cost", type=from_text, metavar="X", help=f"for --goal cost. {MISS_COST.help}")
+    add("--max-false-alarms", type=from_text, metavar="X", help=MAX_FALSE_ALARMS.help)
+    add("--method", type=str.lower, choices=METHODS, help="search only this method (default: all)")
+    add("--export", type=str.lower, choices=TARGETS, help="tune what this library sees and can run")
+    add(
+        "--group-by",
+        metavar="RULE",
+        help=f"images to hold out together: {', '.join(GROUPINGS)}, a regular expression on their"
+        " names, or a CSV file of images and groups (default: auto, which finds near duplicates)",
+    )
+    add(
+        "--test",
+        type=Path,
+        metavar="FILE",
+        help="another set's candidates, to judge the advice on; for a model, a split of --data,"
+        " another data.yaml, or photos",
+    )
+    add("--test-truth", type=Path, metavar="FILE", help="the ground truth of --test")
+    add(
+        "--ensemble",
+        action="store_true",
+        help="fuse several files' boxes, rather than compare them",
+    )
     add(
         "--today-method",
         type=str.lower,
         choices=METHODS,
         help="the method in use today (default: --method, else greedy)",
     )
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    _add_question(parser)
+    judging.add_arguments(parser)
     options.add_settings(parser, "settings in use today")
-    options.add_reading(parser)
     group = parser.add_argument_group("output")
     printed = group.add_mutually_exclusive_group().add_argument
     printed("--json", action="store_true", help="print the recommendation as JSON")
     printed("--code", type=str.lower, choices=TARGETS, help="print it as code for this library")
-    for flags, text in (
-        (["-o", "--output"], "save the boxes that it keeps: NAME.csv, or NAME.json for COCO"),
-        (["--sweep"], "save every setting of the recommended method, with its metrics, as CSV"),
-        (["--report"], "save a report as one offline HTML file"),
-    ):
+    for name, text in _OUTPUTS.items():
+        flags = [*(["-o"] if name == "output" else []), f"--{name.replace('_', '-')}"]
         group.add_argument(*flags, type=Path, metavar="FILE", help=text)
+    group.add_argument(
+        "--with-class-settings",
+        action="store_true",
+        help="in --output and --save-settings, use the thresholds by class, if any are offered",
+    )
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Progress]:
+def _watching() -> Iterator[dict[str, Any]]:
+    """Keywords for `tune` that show a terminal its progress, and a long search's first answer."""
     if not sys.stderr.isatty():
-        yield quietly
+        yield {}
         return
     from tqdm import tqdm
 
     with tqdm(total=1, delay=0.5, leave=False, bar_format="Tuning {percentage:3.0f}% {bar}") as bar:
 
-        def show(done: float, doing: str) -> None:
-            bar.update(done - bar.n)
+        def so_far(advice: Advice) -> None:
+            if bar.format_dict["elapsed"] > 1:
+                bar.write(f"Best so far: {wording.describe(advice.recommended)}", sys.stderr)
 
-        yield show
+        yield {"progress": lambda done, _: bar.update(done - bar.n), "first_answer": so_far}
 
 
-def _summary(advice: Advice) -> str:
-    keywords = {"method": advice.settings.method.name} | {
+def _flags(settings: Settings) -> str:
+    keywords = {"method": settings.method.name} | {
         name: value
-        for name, value in advice.settings.keywords.items()
-        if value != advice.settings.method.settings[name].default or isinstance(value, float)
+        for name, value in settings.keywords.items()
+        if value != settings.method.settings[name].default or isinstance(value, float)
     }
-    flags = [
+    flags = {name.replace("_", "-"): value for name, value in keywords.items()}
+    return " ".join(
         f"--no-{name}" if value is False else f"--{name} {to_text(value)}"
-        for name, value in keywords.items()
-    ]
-    lines = [
-        f"Goal: {advice.goal.text}",
-        f"Set:   {wording.describe(advice.settings)}",
-        f"       {' '.join(flags).replace('_', '-')}",
-        f"Today: {wording.describe(advice.today)}",
-        "",
-        f"{wording.headline(advice)}. {wording.gain_sentence(advice)}",
-        wording.plateau_sentence(advice),
-        "",
-        f"{'':<14}{'Today':>9}{'Recommended':>13}",
-    ]
-    old, new = advice.today_metrics.as_dict(), advice.metrics.as_dict()
-    for name, title in TITLES.items():
-        before, after = (wording.figure(name, side[name]) for side in (old, new))
-        lines.append(f"{title:<14}{before:>9}{after:>13}")
-    for name, title in ("misses", "Misses"), ("false_alarms", "False alarms"):
-        lines.append(f"{title:<14}{old[name]:>9,}{new[name]:>13,}")
-    lines += ["", wording.judging_sentence(advice.evaluator)]
-    if offer := advice.per_class:
-        lines += ["", wording.per_class_sentence(advice, offer)]
-        lines += [
-            f"  {name}: {text}" for name, text in wording.override_texts(advice, offer).items()
-        ]
-        lines.append(f"  all others: {wording.describe(offer.settings)}")
-    return "\n".join(lines)
+        for name, value in flags.items()
+    )
 
 
-def _code(advice: Advice, target: str, narrowed: bool) -> str:
-    def every_method() -> Study:
-        return (
-            study(advice.evaluator, advice.goal, advice.today, advice.support)
-            if narrowed
-            else advice
+def _seen(workspace: Workspace) -> set[str]:
+    aligned = aligned_of(workspace)
+    return set(map(image_name, aligned.truth.images)) - set(aligned.empty_images)
+
+
+def _rivals(files: Sequence[Path], arguments: argparse.Namespace) -> bool:
+    """Whether the files are different models' answers for the same images, not parts of one."""
+    if len(files) < 2 or arguments.ensemble:
+        return False
+    if any(map(detect.is_model, files)):
+        return True
+    try:
+        first, second = (judging.opened([file], arguments) for file in files[:2])
+    except InputError:  # such as a file of class names, which means something only with the rest
+        return False
+    return bool(_seen(first) & _seen(second))
+
+
+def _test_set(arguments: argparse.Namespace) -> Workspace | None:
+    test, other = arguments.test, copy(arguments)
+    if test is None:
+        if arguments.test_truth:
+            raise InputError("--test-truth needs --test, which names that set's candidates.")
+        return None
+    other.truth, files = arguments.test_truth, [test]
+    if detect.is_model(arguments.files[0]):
+        files = arguments.files
+        if test.suffix.lower() in (".yaml", ".yml"):
+            other.data = test
+        elif arguments.data and not other.truth:
+            other.split = str(test)
+        else:
+            other.data, other.images = None, test
+    elif other.truth is None:
+        raise InputError("--test needs --test-truth, which names that set's ground truth.")
+    return judging.opened(files, other)
+
+
+def _save(arguments: argparse.Namespace, advice: Advice, workspace: Workspace) -> None:
+    by_class = arguments.with_class_settings
+    if arguments.output:
+        kept = advice.kept(workspace.candidates, by_class)
+        if check_suffix(arguments.output) == ".json":
+            kept = tables.with_truth_numbers(kept, workspace)
+        formats.write(kept, arguments.output)
+    if arguments.save_settings:
+        write_file(arguments.save_settings, advice.settings_file(by_class))
+    if arguments.sweep:
+        grid = advice.grid_with_recommendation()
+        write_file(
+            arguments.sweep, tables.sweep_csv(grid, tables.full_sweep(advice.evaluator, grid))
         )
+    if arguments.report:
+        from nms_core.figures.tuning.report import report
 
-    items = advice.evaluator.candidates.items
-    snippet, remark = hand_over(TARGETS[target], items, advice.settings, search=every_method)
-    if snippet is None:
-        raise InputError(remark)
+        write_file(arguments.report, report(advice, workspace.title))
+
+
+def _code(advice: Advice, library: str) -> str:
+    snippet, remark = advice.snippet(library)
     for text in filter(None, [remark, *snippet.notes]):
         options.notice(text)
     return snippet.code.rstrip()
 
 
-def _save(arguments: argparse.Namespace, advice: Advice, workspace: Workspace) -> None:
-    if arguments.output:
-        kept = run_dataset(workspace.candidates, advice.settings)
-        as_coco = check_suffix(arguments.output) == ".json"
-        formats.write(
-            tables.with_truth_numbers(kept, workspace) if as_coco else kept, arguments.output
-        )
-    if arguments.sweep:
-        family = advice.family_of(advice.grid)
-        arguments.sweep.write_bytes(
-            tables.sweep_csv(family, tables.full_sweep(advice.evaluator, family))
-        )
-    if arguments.report:
-        from nms_core.figures.tuning.report import report
-
-        arguments.report.write_text(report(advice, workspace.title), encoding="utf-8")
-
-
 def run(arguments: argparse.Namespace) -> None:
-    goal = goal_named(arguments.goal, arguments.floor)
-    inputs = {Path(name).resolve() for name in [*arguments.files, arguments.truth]}
-    for path in filter(None, [arguments.output, arguments.sweep, arguments.report]):
-        if path.resolve() in inputs:
-            raise InputError(f"{path} is an input, and would be lost. Choose another name.")
+    limits = arguments.floor, arguments.miss_cost, arguments.max_false_alarms
+    keywords = options.method_keywords(arguments) | judging.rules(arguments)
+    keywords["goal"] = goal_named(arguments.goal, *limits)
+    for name in "method", "today_method", "group_by", "export":
+        keywords[name] = getattr(arguments, name)
+    listed = Path(arguments.group_by) if arguments.group_by else None
+    others = filter(None, [arguments.test, arguments.test_truth, listed])
+    inputs = [*judging.input_paths(arguments), *others]
+    photos = filter(None, [arguments.images])
+    check_outputs([getattr(arguments, name) for name in _OUTPUTS], inputs, list(photos))
     if arguments.output:
         check_suffix(arguments.output)
-    workspace = Workspace.from_paths(
-        arguments.files,
-        arguments.truth,
-        class_map=arguments.class_map,
-        **options.reading_keywords(arguments),
-    )
-    if arguments.only_shared_images and workspace.aligned:
-        workspace = workspace.without_empty_images()
-    aligned = workspace.aligned
-    if aligned is None:
-        raise workspace.problem or InputError(f"{arguments.truth} holds no ground truth.")
-    evaluator = Evaluator(
-        aligned.candidates, aligned.truth, arguments.matching_iou, arguments.ap_cap
-    )
-    method, given = arguments.today_method or arguments.method, options.method_keywords(arguments)
-    support, methods = workspace.support, arguments.method and [arguments.method]
-    today = usual_settings(evaluator.candidates.items, support, goal, method or "greedy", **given)
-    with _progress_bar() as progress:
-        advice = advise(study(evaluator, goal, today, support, methods, progress=progress), today)
-    _save(arguments, advice, workspace)
-    if arguments.code:
-        print(_code(advice, arguments.code, bool(methods)))
+    files, comparison = arguments.files, None
+    if _rivals(files, arguments):
+        if arguments.test or len(set(files)) < len(files):
+            raise InputError("Compare different files, and without --test, which is for one model.")
+        workspaces = {str(file): judging.opened([file], arguments) for file in files}
+        with _watching() as watch:
+            comparison = compare_models(workspaces, **keywords, **watch)
+        advice, workspace = comparison.advice[comparison.best], workspaces[comparison.best]
     else:
-        print(
-            json.dumps(tables.as_document(advice), indent=2) if arguments.json else _summary(advice)
-        )
-    sources = filter(None, [workspace.candidates_source, workspace.truth_source])
-    for text in [
-        *(n for source in sources for n in source.notices),
-        *aligned.notes,
-        *wording.notes(advice),
-    ]:
+        workspace, test = judging.opened(files, arguments), _test_set(arguments)
+        with _watching() as watch:
+            advice = tune(workspace, test=test, **keywords, **watch)
+    if arguments.code:
+        print(_code(advice, arguments.code))
+    elif arguments.json:
+        print(json.dumps((comparison or advice).document(), indent=2))
+    else:
+        print(comparison or wording.summary(advice, _flags(advice.recommended)))
+    beside_the_advice = comparison or arguments.code or arguments.json
+    for text in judging.notices(workspace) + (
+        advice.notes if beside_the_advice else wording.notes(advice)
+    ):
         options.notice(text)
-    if aligned.empty_images:
-        options.notice("If the detector ran on only some images, add --only-shared-images.")
+    _save(arguments, advice, workspace)

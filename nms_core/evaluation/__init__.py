@@ -1,4 +1,4 @@
-"""Judging settings against ground truth: matching, metrics, sweeps, advice and blame."""
+"""Judging settings against ground truth: matching, metrics, sweeps and error analysis."""
 
 from nms_core.evaluation.matching import MATCHING_IOU, Matches, Outcome, match_image
 from nms_core.evaluation.sweeping import Sweep, sweep

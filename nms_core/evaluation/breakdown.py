@@ -4,12 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nms_core.evaluation.error_analysis import Blame
+from nms_core.evaluation.error_analysis import Errors
 from nms_core.evaluation.evaluator import Evaluator, Marked, batches_of, some_images
+from nms_core.evaluation.linking import shapes_in
 from nms_core.evaluation.matching import Outcome, outcomes_of
 from nms_core.evaluation.metrics import Scorer
 from nms_core.evaluation.sweeping import changed
-from nms_core.geometry import shapes_of, touching_pairs
+from nms_core.geometry import touching_pairs
 from nms_core.methods import Settings
 from nms_core.model.checks import Floats, Ints
 
@@ -39,7 +40,7 @@ def crowding(evaluator: Evaluator, class_aware: bool) -> Ints:
         truth, offsets = some_images(evaluator.truth, images)
         first = evaluator.truth.offsets[images.start]
         rows = np.flatnonzero(evaluator.counted[first : first + len(truth)])
-        shapes = shapes_of(truth.boxes, truth.masks)
+        shapes = shapes_in(truth)
         pairs = touching_pairs(shapes, rows, np.searchsorted(rows, offsets))
         ends = rows[pairs.first], rows[pairs.second]
         rivals = (truth.labels[ends[0]] == truth.labels[ends[1]]) | (not class_aware)
@@ -48,7 +49,7 @@ def crowding(evaluator: Evaluator, class_aware: bool) -> Ints:
     return np.searchsorted(CROWDING_EDGES, peaks)
 
 
-def by_crowding(evaluator: Evaluator, bands: Ints, *results: Blame) -> list[Ints]:
+def by_crowding(evaluator: Evaluator, bands: Ints, *results: Errors) -> list[Ints]:
     """By band: the objects, then those that each result finds."""
     flags = evaluator.counted, *(result.found for result in results)
     return [np.bincount(bands[chosen], minlength=len(CROWDING_TITLES)) for chosen in flags]

@@ -31,9 +31,9 @@ _TINY = float(np.spacing(1))
 
 
 class Run(NamedTuple):
-    marks: Marks  # by place
-    scores: Floats  # by place
-    images: Ints  # by place
+    marks: Marks  # by rank
+    scores: Floats  # by rank
+    images: Ints  # by rank
     weights: Floats
     leasts: Floats  # the lowest score that passes each threshold, rising
 
@@ -91,7 +91,7 @@ def tally(run: Run, starts: Ints, slots: Ints, objects: Ints, totals: Floats) ->
 
 @kernel
 def by_class(labels: Ints, entries: Ints, classes: Ints) -> tuple[Ints, Ints, Ints]:
-    """The places by label and then entry, and where each of `classes` starts and ends there."""
+    """The ranks by label and then entry, and where each of `classes` starts and ends there."""
     order = np.arange(len(labels))
     sort_by_key(entries.copy(), order)
     keys = labels[order]
@@ -149,18 +149,18 @@ def _points_reached(recall: float) -> float:
 def average_precision(ranked: Ints, run: Run, objects: Floats, result: Floats) -> None:
     """Add one class's AP, AP50, AP75 and AR to `result` (thresholds × those × samples)."""
     marks, scores, images, weights, leasts = run
-    places, plain = _notable(ranked, marks, images, weights)
+    ranks, plain = _notable(ranked, marks, images, weights)
     samples = weights.shape[1]
-    shape = len(places) + 1, samples
+    shape = len(ranks) + 1, samples
     precision, points, found = np.empty(shape), np.zeros(shape), np.zeros(shape)
-    hit_scores, wrong = np.empty(len(places)), np.empty(samples)
+    hit_scores, wrong = np.empty(len(ranks)), np.empty(samples)
     best, area, to_find = np.empty(samples), np.empty(samples), np.maximum(objects, 1.0)
     for level in range(_LEVEL_COUNT):
         hits, wrong[:] = 0, 0.0
-        for at in range(len(places)):
-            mark, weight = marks[places[at]] >> level, weights[images[places[at]]]
+        for at in range(len(ranks)):
+            mark, weight = marks[ranks[at]] >> level, weights[images[ranks[at]]]
             if mark & 1:
-                hit_scores[hits] = scores[places[at]]
+                hit_scores[hits] = scores[ranks[at]]
                 hits += 1
                 for sample in range(samples):
                     found[hits, sample] = found[hits - 1, sample] + weight[sample]

@@ -8,14 +8,14 @@ import numpy as np
 
 from nms_core.engine.running import entries_per_row, entry_scores
 from nms_core.engine.sorted_candidates import NO_LOG
-from nms_core.evaluation.evaluator import Evaluator, Part, batches_of
+from nms_core.evaluation.evaluator import Evaluator, ImageBatch, batches_of
 from nms_core.evaluation.linking import joint_shapes, link
 from nms_core.evaluation.matching import Matches, Outcome, match_kept
-from nms_core.evaluation.oracle_recall import reachable
+from nms_core.evaluation.oracle_recall import oracle_found
 from nms_core.evaluation.pool import in_parallel
 from nms_core.evaluation.sweeping import changed
 from nms_core.geometry import Shapes
-from nms_core.methods import Settings, run_many
+from nms_core.methods import Settings
 from nms_core.model.checks import Flags, Floats, Ints
 
 NO_FAULT = -1
@@ -81,19 +81,21 @@ ALARMS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Blame:
+class Errors:
     # By kept box, image by image in falling score:
     images: Ints
+    rows: Ints  # within its image
     boxes: Floats
     scores: Floats
     labels: Ints
     outcomes: Ints
     alarms: Ints  # an `Alarm`, or NO_FAULT
+    nearest: Floats  # its largest IoU with any object, or 0 if that is under NEAR
     # By object:
     found: Flags
     misses: Ints  # a `Miss`, or NO_FAULT
     lost: Ints  # for a miss, the entry within its image that came nearest to finding it, or -1
-    reachable: Flags  # a perfect NMS would find these, at this score threshold
+    oracle_found: Flags  # a perfect NMS would find these, at this score threshold
     proposed: Flags  # and these, with no score threshold
 
     def miss_totals(self) -> Ints:
@@ -104,8 +106,9 @@ class Blame:
 
 
 class _Kept(NamedTuple):
-    entered: Ints  # the entries that took part
+    entered: Ints  # the entries that took batch
     entries: Ints
+    rows: Ints
     offsets: Ints
     boxes: Floats
     scores: Floats
@@ -114,51 +117,59 @@ class _Kept(NamedTuple):
     matches: Matches
 
 
-def _kept(part: Part, settings: Settings, matching_iou: float) -> _Kept:
-    detections = part.detections
-    alive = run_many(detections, part.offsets, settings)
-    places, scores = np.flatnonzero(alive.kept[0]), alive.scores[0]
-    images = np.searchsorted(alive.offsets, places, "right")
-    offsets = np.searchsorted(places, alive.offsets)
-    places = places[np.lexsort((alive.entries[places], -scores[places], images))]
-    rows, labels = alive.rows[places], alive.labels[places]
-    boxes = detections.boxes[rows] if alive.boxes is None else alive.boxes[0, places]
+def _kept(evaluator: Evaluator, batch: ImageBatch, settings: Settings) -> _Kept:
+    detections = batch.detections
+    alive = evaluator.suppress(batch, settings)
+    ranks, scores = np.flatnonzero(alive.kept[0]), alive.scores[0]
+    images = np.searchsorted(alive.offsets, ranks, "right")
+    offsets = np.searchsorted(ranks, alive.offsets)
+    ranks = ranks[np.lexsort((alive.entries[ranks], -scores[ranks], images))]
+    rows, labels = alive.rows[ranks], alive.labels[ranks]
+    boxes = detections.boxes[rows] if alive.boxes is None else alive.boxes[0, ranks]
     masks = None if detections.masks is None else detections.masks.take(rows)
-    shapes = joint_shapes(part.truth, boxes, masks)
-    matches = match_kept(shapes, labels, offsets, part.objects, matching_iou)
-    entries = alive.entries[places]
-    return _Kept(alive.entries, entries, offsets, boxes, scores[places], labels, shapes, matches)
+    shapes = joint_shapes(batch.truth, boxes, masks)
+    matches = match_kept(shapes, labels, offsets, batch.objects, evaluator.matching_iou)
+    entries = alive.entries[ranks]
+    return _Kept(
+        alive.entries, entries, rows, offsets, boxes, scores[ranks], labels, shapes, matches
+    )
 
 
 def _pairs(
-    part: Part, shapes: Shapes, labels: Ints, offsets: Ints, least: float
+    batch: ImageBatch, shapes: Shapes, labels: Ints, offsets: Ints, least: float
 ) -> tuple[Ints, Ints, Floats]:
-    """Boxes, objects of any class, and their overlaps, without crowd regions."""
+    """Boxes, objects of any class, and their overlaps, without those that are ignored."""
     rows = np.arange(len(labels))
-    links = link(shapes, rows, labels, offsets, part.objects, min(least, 1 - 1e-10), any_class=True)
-    counted = ~part.objects.ignored[links.objects]
+    links = link(
+        shapes, rows, labels, offsets, batch.objects, min(least, 1 - 1e-10), any_class=True
+    )
+    counted = ~batch.objects.ignored[links.objects]
     boxes = np.repeat(rows, np.diff(links.starts))
     return boxes[counted], links.objects[counted], links.overlaps[counted]
 
 
-def _alarms(part: Part, kept: _Kept, matching_iou: float) -> Ints:
+def _alarms(batch: ImageBatch, kept: _Kept, matching_iou: float) -> tuple[Ints, Floats]:
     near = min(NEAR, matching_iou)
-    boxes, objects, overlaps = _pairs(part, kept.shapes, kept.labels, kept.offsets, near)
-    same, outcomes = kept.labels[boxes] == part.truth.labels[objects], kept.matches.outcomes
+    boxes, objects, overlaps = _pairs(batch, kept.shapes, kept.labels, kept.offsets, near)
+    same, outcomes = kept.labels[boxes] == batch.truth.labels[objects], kept.matches.outcomes
     causes = np.full(len(outcomes), Alarm.BACKGROUND)
     causes[boxes[same]] = Alarm.BADLY_PLACED
     causes[boxes[~same & (overlaps >= matching_iou)]] = Alarm.WRONG_CLASS
     causes[outcomes == Outcome.DUPLICATE] = Alarm.DUPLICATE
     causes[(outcomes == Outcome.HIT) | (outcomes == Outcome.IGNORED)] = NO_FAULT
-    return causes
+    nearest = np.zeros(len(outcomes))
+    np.maximum.at(nearest, boxes, overlaps)
+    return causes, nearest
 
 
 def _misses(
-    part: Part, kept: _Kept, settings: Settings, matching_iou: float
+    evaluator: Evaluator, batch: ImageBatch, kept: _Kept, settings: Settings
 ) -> tuple[Ints, Ints, Flags, Flags]:
-    detections, wanted, count = part.detections, part.truth.labels, len(part.truth)
-    shapes = joint_shapes(part.truth, detections.boxes, detections.masks)
-    rows, objects, _ = _pairs(part, shapes, detections.labels, part.offsets, matching_iou)
+    detections, wanted, count = batch.detections, batch.truth.labels, len(batch.truth)
+    shapes = joint_shapes(batch.truth, detections.boxes, detections.masks)
+    rows, objects, _ = _pairs(
+        batch, shapes, detections.labels, batch.offsets, evaluator.matching_iou
+    )
     per_row, admit = entries_per_row(detections, settings), settings.method.admit
     scores = entry_scores(detections, per_row)
     if admit:
@@ -184,38 +195,44 @@ def _misses(
     ):
         chosen = np.flatnonzero(pairs & kept.matches.missed[objects])
         chosen = chosen[np.argsort(-scores[candidates[chosen]], kind="stable")]
-        blamed, firsts = np.unique(objects[chosen], return_index=True)
-        causes[blamed], lost[blamed] = cause, candidates[chosen[firsts]]
+        missed, firsts = np.unique(objects[chosen], return_index=True)
+        causes[missed], lost[missed] = cause, candidates[chosen[firsts]]
     if settings["top_k"]:
         causes[(causes == Miss.SUPPRESSED) & ~np.isin(lost, kept.entered)] = Miss.CAPPED
     if settings["max_detections"]:
-        uncapped = _kept(part, changed(settings, max_detections=None), matching_iou)
+        uncapped = _kept(evaluator, batch, changed(settings, max_detections=None))
+        cut = np.setdiff1d(uncapped.entries, kept.entries)
+        causes[(causes == Miss.SUPPRESSED) & np.isin(lost, cut)] = Miss.CAPPED
         saved = kept.matches.missed & ~uncapped.matches.missed
         causes[saved], lost[saved] = Miss.CAPPED, uncapped.entries[uncapped.matches.found_by[saved]]
     causes[~kept.matches.missed] = NO_FAULT
-    lost -= (lost >= 0) * np.repeat(part.offsets[:-1], np.diff(part.objects.offsets)) * per_row
-    now, ever = (reachable(objects[pairs], entries[pairs], count) for pairs in (passing, own))
+    named = lost[lost >= 0]
+    lost[lost >= 0] = (
+        evaluator.given_rows(batch.first_row + named // per_row) * per_row + named % per_row
+    )
+    now, ever = (oracle_found(objects[pairs], entries[pairs], count) for pairs in (passing, own))
     return causes, lost, now, ever
 
 
-def blame_images(evaluator: Evaluator, settings: Settings, images: slice) -> Blame:
-    part = evaluator.part(images)
-    kept = _kept(part, settings, evaluator.matching_iou)
-    return Blame(
+def analyse_images(evaluator: Evaluator, settings: Settings, images: slice) -> Errors:
+    batch = evaluator.batch(images)
+    kept = _kept(evaluator, batch, settings)
+    return Errors(
         np.repeat(np.arange(images.start, images.stop), np.diff(kept.offsets)),
+        evaluator.given_rows(kept.rows + batch.first_row),
         kept.boxes,
         kept.scores,
         kept.labels,
         kept.matches.outcomes,
-        _alarms(part, kept, evaluator.matching_iou),
+        *_alarms(batch, kept, evaluator.matching_iou),
         kept.matches.found_by >= 0,
-        *_misses(part, kept, settings, evaluator.matching_iou),
+        *_misses(evaluator, batch, kept, settings),
     )
 
 
-def blame(evaluator: Evaluator, settings: Settings) -> Blame:
+def analyse_errors(evaluator: Evaluator, settings: Settings) -> Errors:
     slices = batches_of(evaluator.candidates)
     parts = in_parallel(
-        lambda images: vars(blame_images(evaluator, settings, images)).values(), slices
+        lambda images: vars(analyse_images(evaluator, settings, images)).values(), slices
     )
-    return Blame(*map(np.concatenate, zip(*parts, strict=True)))
+    return Errors(*map(np.concatenate, zip(*parts, strict=True)))

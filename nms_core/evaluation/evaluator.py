@@ -10,11 +10,10 @@ import numpy as np
 from nms_core.data.images import image_name
 from nms_core.engine.running import entries_per_row, refuse_unsuitable
 from nms_core.evaluation import linking, matching
-from nms_core.evaluation.linking import LARGEST_AREA, Objects
+from nms_core.evaluation.linking import EVERY_AREA, AreaRange, Objects
 from nms_core.evaluation.matching import KEPT, MATCHING_IOU, SCORED, Marks
 from nms_core.evaluation.pool import CORES, Progress, in_parallel, quietly
-from nms_core.geometry.pairs import areas
-from nms_core.geometry.shapes import shapes_of
+from nms_core.evaluation.scope import Scope, only
 from nms_core.methods import Setting, Settings, Survivors, batches, run_many
 from nms_core.model import Dataset, Detections, GroundTruth, Items
 from nms_core.model.checks import Flags, Floats, Ints
@@ -44,9 +43,9 @@ class Marked(NamedTuple):
     scores: Floats
     marks: Marks
 
-    def take(self, places: Any) -> "Marked":
+    def take(self, ranks: Any) -> "Marked":
         columns: tuple[Any, ...] = self
-        return Marked(*(column[places] for column in columns))
+        return Marked(*(column[ranks] for column in columns))
 
     @classmethod
     def joined(cls, parts: Sequence["Marked"]) -> "Marked":
@@ -70,29 +69,30 @@ def some_images(dataset: Dataset[Items], images: slice) -> tuple[Items, Ints]:
     return dataset.items.take(slice(offsets[0], offsets[-1])), offsets - offsets[0]
 
 
-class Part(NamedTuple):
+class ImageBatch(NamedTuple):
     """Some of an evaluator's images."""
 
     detections: Detections
     offsets: Ints
     truth: GroundTruth
     objects: Objects
+    first_row: int  # of the detections, among all candidates
 
 
-class _Batch(NamedTuple):
+class _MarkedBatch(NamedTuple):
     images: Ints
     labels: Ints
     entries: Ints
-    scores: Floats  # runs × places
-    marks: Marks  # runs × places
+    scores: Floats  # runs × ranks
+    marks: Marks  # runs × ranks
 
 
 class Runs:
-    """Runs that differ in one setting, and so share their line-up."""
+    """Runs that differ in one setting, and so share their sorted candidates."""
 
-    def __init__(self, parts: list[_Batch], rescaled: bool) -> None:
+    def __init__(self, parts: list[_MarkedBatch], rescaled: bool) -> None:
         self._scores, self._marks = [part.scores for part in parts], [part.marks for part in parts]
-        self._places: list[Ints] = [np.concatenate([p[at] for p in parts]) for at in range(3)]
+        self._ranks: list[Ints] = [np.concatenate([p[at] for p in parts]) for at in range(3)]
         self.fixed_scores = None if rescaled else self._row(self._scores, 0)
 
     @staticmethod
@@ -103,7 +103,7 @@ class Runs:
         return len(self._marks[0])
 
     def __getitem__(self, run: int) -> Marked:
-        images, labels, entries = self._places
+        images, labels, entries = self._ranks
         scores = self._row(self._scores, run) if self.fixed_scores is None else self.fixed_scores
         return Marked(images, labels, entries, scores, self._row(self._marks, run))
 
@@ -116,6 +116,9 @@ class Evaluator:
     truth: Dataset[GroundTruth]
     matching_iou: float = MATCHING_IOU.default
     ap_cap: int | None = AP_CAP.default
+    scope: Scope = field(default_factory=Scope)
+    area_range: AreaRange = EVERY_AREA  # objects and unmatched boxes of other sizes are ignored
+    row_numbers: Ints | None = None  # of each candidate in its image, if some were dropped
     _above: dict[float, "Evaluator"] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -142,15 +145,23 @@ class Evaluator:
     def on_masks(self) -> bool:
         return self.candidates.items.masks is not None and self.truth.items.masks is not None
 
+    @property
+    def judged_on(self) -> str:
+        """The finest shape that both sides have."""
+        rotated = self.candidates.items.corners is not None and self.truth.items.corners is not None
+        return "masks" if self.on_masks else "rotated boxes" if rotated else "boxes"
+
     @cached_property
     def object_images(self) -> Ints:
         return np.repeat(np.arange(len(self)), np.diff(self.truth.offsets))
 
     @cached_property
     def counted(self) -> Flags:
-        """Which objects there are to find: all but crowd regions."""
+        """Which objects there are to find."""
+        parts = (some_images(self.truth, images)[0] for images in batches(self.truth.offsets))
+        other_size = [linking.outside(linking.shapes_in(part), self.area_range) for part in parts]
         truth = self.truth.items
-        return ~linking.objects_of(truth, self.truth.offsets, shapes_of(truth.boxes)).ignored
+        return ~linking.objects_of(truth, self.truth.offsets, np.concatenate(other_size)).ignored
 
     @cached_property
     def classes(self) -> Ints:
@@ -162,25 +173,46 @@ class Evaluator:
         return np.bincount(self.object_images[self.counted], minlength=len(self))
 
     def above(self, least: float) -> "Evaluator":
-        """The same without the candidates that score under `least`; rows are renumbered."""
+        """The same without the candidates that score under `least`."""
         if (known := self._above.get(least)) is not None:
             return known
         items = self.candidates.items
-        rows = np.flatnonzero(items.best_scores >= least)
-        if 2 * len(rows) > len(items):
+        passing = items.best_scores >= least
+        if 2 * np.count_nonzero(passing) > len(items):
             return self
-        offsets = np.searchsorted(rows, self.candidates.offsets)
-        fewer = replace(self.candidates, items=items.take(rows), offsets=offsets)
         self._above.clear()
-        self._above[least] = evaluator = replace(self, candidates=fewer)
+        self._above[least] = evaluator = self.with_only(passing)
         return evaluator
 
-    def part(self, images: slice) -> Part:
+    def with_only(self, wanted: Flags) -> "Evaluator":
+        """The same with only some of the candidates."""
+        numbers = self.given_rows(np.flatnonzero(wanted))
+        fewer = replace(self, candidates=only(self.candidates, wanted), row_numbers=numbers)
+        vars(fewer)["counted"] = self.counted
+        return fewer
+
+    def given_rows(self, rows: Ints) -> Ints:
+        """Where some of the candidates stood in their images before any was dropped."""
+        if self.row_numbers is not None:
+            return self.row_numbers[rows]
+        offsets = self.candidates.offsets
+        return rows - offsets[np.searchsorted(offsets, rows, "right") - 1]
+
+    def batch(self, images: slice) -> ImageBatch:
         detections, offsets = some_images(self.candidates, images)
         truth, truth_offsets = some_images(self.truth, images)
         ignored = ~self.counted[self.truth.offsets[images.start] :][: len(truth)]
-        objects = Objects(truth.labels, truth_offsets, truth.crowd, ignored)
-        return Part(detections, offsets, truth, objects)
+        objects = linking.objects_of(truth, truth_offsets, ignored)
+        return ImageBatch(
+            detections, offsets, truth, objects, self.candidates.offsets[images.start]
+        )
+
+    def suppress(self, batch: ImageBatch, settings: Settings, vary: Vary = None) -> Survivors:
+        alive = run_many(batch.detections, batch.offsets, settings, vary)
+        if self.scope.labels is None or batch.detections.scores.ndim == 1:
+            return alive
+        # A score table's columns are its classes, so they cannot be dropped beforehand.
+        return alive._replace(kept=alive.kept & np.isin(alive.labels, self.scope.labels))
 
     def run(self, settings: Settings, vary: Vary = None, progress: Progress = quietly) -> Runs:
         """Suppress and match: once, or once for each value of one of the method's own settings."""
@@ -201,9 +233,9 @@ class Evaluator:
         marked = self.run(settings)[0]
         return marked.take(np.flatnonzero(marked.marks))
 
-    def _run_batch(self, images: slice, settings: Settings, vary: Vary) -> _Batch:
-        detections, offsets, truth, objects = self.part(images)
-        alive = run_many(detections, offsets, settings, vary)
+    def _run_batch(self, images: slice, settings: Settings, vary: Vary) -> _MarkedBatch:
+        detections, _, truth, objects, first_row = batch = self.batch(images)
+        alive = self.suppress(batch, settings, vary)
         marks = np.multiply(alive.kept, KEPT | SCORED, dtype=np.int32)
         image_of = np.repeat(np.arange(images.start, images.stop), np.diff(alive.offsets))
         rescored = alive.scores if settings.method.rescales else np.empty((0, 0))
@@ -215,24 +247,24 @@ class Evaluator:
             links = linking.link(shapes, rows, alive.labels, alive.offsets, objects, levels.min())
             scores = rescored[runs]
             matching.match(marks[runs], scores, alive.entries, links, objects, levels, unused)
-            oversized = areas(shapes)[len(truth) :] > LARGEST_AREA
-            if oversized.any():
-                _ignore_unmatched(marks[runs], oversized[rows])
-        first = self.candidates.offsets[images.start] * entries_per_row(detections, settings)
-        return _Batch(image_of, alive.labels, alive.entries + first, alive.scores, marks)
+            other_size = linking.outside(shapes, self.area_range)[len(truth) :]
+            if other_size.any():
+                _ignore_unmatched(marks[runs], other_size[rows])
+        first = first_row * entries_per_row(detections, settings)
+        return _MarkedBatch(image_of, alive.labels, alive.entries + first, alive.scores, marks)
 
 
 def _geometries(detections: Detections, alive: Survivors) -> Iterator[tuple[slice, Floats, Ints]]:
-    """Runs that have the same boxes; the boxes; and each place's row among them, or -1."""
+    """Runs that have the same boxes; the boxes; and each rank's row among them, or -1."""
     if alive.boxes is None:
         yield slice(None), detections.boxes, alive.rows
         return
-    places = np.arange(len(alive.rows))
+    ranks = np.arange(len(alive.rows))
     for run, boxes in enumerate(alive.boxes):
-        yield slice(run, run + 1), boxes, np.where(alive.kept[run], places, -1)
+        yield slice(run, run + 1), boxes, np.where(alive.kept[run], ranks, -1)
 
 
-def _ignore_unmatched(marks: Marks, places: Flags) -> None:
-    chosen = marks[:, places]
+def _ignore_unmatched(marks: Marks, ranks: Flags) -> None:
+    chosen = marks[:, ranks]
     unmatched = (~chosen & matching.EVERY_LEVEL) << matching.LEVELS
-    marks[:, places] = np.where(chosen, chosen | unmatched, 0)
+    marks[:, ranks] = np.where(chosen, chosen | unmatched, 0)

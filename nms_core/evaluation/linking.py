@@ -16,12 +16,13 @@ from nms_core.geometry.shapes import (
     shapes_of,
     shared_shape_area,
 )
-from nms_core.model import GroundTruth
+from nms_core.model import Boxes, GroundTruth
 from nms_core.model.checks import Flags, Floats, Ints
 from nms_core.model.errors import InputError
 from nms_core.model.masks import Masks
 
-LARGEST_AREA = 1e5**2  # where COCO's area range "all" ends
+AreaRange = tuple[float, float]  # both ends included
+EVERY_AREA = (0.0, 1e5**2)  # COCO's area range "all"
 _FEW_OBJECTS = 16
 
 
@@ -31,7 +32,8 @@ class Objects(NamedTuple):
     labels: Ints
     offsets: Ints
     crowd: Flags
-    ignored: Flags  # crowd regions, and what is beyond COCO's area range
+    ignored: Flags  # neither found nor missed: crowds, flagged objects and those of other sizes
+    reusable: Flags  # any number of boxes may match it: crowds and, as in VOC, flagged objects
 
 
 class Links(NamedTuple):
@@ -42,15 +44,24 @@ class Links(NamedTuple):
     overlaps: Floats
 
 
-def objects_of(truth: GroundTruth, offsets: Ints, shapes: Shapes) -> Objects:
-    oversized = areas(shapes)[: len(truth)] > LARGEST_AREA
-    return Objects(truth.labels, offsets, truth.crowd, truth.crowd | oversized)
+def outside(shapes: Shapes, area_range: AreaRange) -> Flags:
+    sizes = areas(shapes)
+    return (sizes < area_range[0]) | (sizes > area_range[1])
+
+
+def objects_of(truth: GroundTruth, offsets: Ints, other_size: Flags) -> Objects:
+    reusable = truth.crowd | truth.ignored
+    return Objects(truth.labels, offsets, truth.crowd, reusable | other_size, reusable)
 
 
 def joined_masks(parts: list[Masks]) -> Masks:
     lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
     runs, sizes = (np.concatenate([vars(p)[name] for p in parts]) for name in ("runs", "sizes"))
     return Masks(runs, lengths.cumsum(), sizes)
+
+
+def shapes_in(items: Boxes) -> Shapes:
+    return shapes_of(items.boxes, items.masks)
 
 
 def joint_shapes(truth: GroundTruth, boxes: Floats, masks: Masks | None) -> Shapes:
@@ -105,7 +116,7 @@ def _fill(
     least: float,
     any_class: bool,
 ) -> int:
-    """Gives the number of links, which may be more than there was room for."""
+    """Gives the number of links, which may be more than the arrays hold."""
     bounds, base = shapes.bounds, len(objects.labels)
     by_left, nearby, lefts = np.arange(base), np.empty(base, np.int64), np.empty(base)
     negated = -bounds[:base, 0]
@@ -153,10 +164,12 @@ def link(
 
     A row of -1 gets no links.
     """
-    room = 2 * len(rows)
+    capacity = 2 * len(rows)
     while True:
-        links = Links(np.empty(len(rows) + 1, np.int64), np.empty(room, np.int64), np.empty(room))
+        links = Links(
+            np.empty(len(rows) + 1, np.int64), np.empty(capacity, np.int64), np.empty(capacity)
+        )
         total = _fill(links, shapes, rows, labels, offsets, objects, least, any_class)
-        if total <= room:
+        if total <= capacity:
             return Links(links.starts, links.objects[:total], links.overlaps[:total])
-        room = total
+        capacity = total

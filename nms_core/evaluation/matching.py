@@ -13,11 +13,13 @@ from nms_core.compiled import kernel
 from nms_core.engine.ordering import final_order
 from nms_core.engine.sorting import sort_by_key
 from nms_core.evaluation.linking import (
+    EVERY_AREA,
     Links,
     Objects,
     joint_shapes,
     link,
     objects_of,
+    outside,
     refuse_unequal_masks,
 )
 from nms_core.geometry.shapes import (
@@ -68,10 +70,10 @@ def match(
     `scores` has a row for each run, or none if the boxes of a class already stand in order.
     `found` gets each box's object, from the last run.
     """
-    reach = np.zeros(len(links.objects), np.int64)
-    for at in range(len(reach)):
+    levels_met = np.zeros(len(links.objects), np.int64)
+    for at in range(len(levels_met)):
         for level in range(LEVELS):
-            reach[at] |= (links.overlaps[at] >= levels[level]) << level
+            levels_met[at] |= (links.overlaps[at] >= levels[level]) << level
     linked = np.flatnonzero(links.starts[1:] > links.starts[:-1])
     for run in range(len(marks)):
         mark, turns = marks[run], linked
@@ -82,13 +84,13 @@ def match(
             unmatched = EVERY_LEVEL if mark[box] else 0
             for at in range(links.starts[box], links.starts[box + 1]):
                 target = links.objects[at]
-                won = reach[at] & unmatched & ~taken[target]
+                won = levels_met[at] & unmatched & ~taken[target]
                 mark[box] |= won << LEVELS if objects.ignored[target] else won
-                taken[target] |= 0 if objects.crowd[target] else won
+                taken[target] |= 0 if objects.reusable[target] else won
                 unmatched &= ~won
                 if won & HIT:
                     found[box] = target
-            if unmatched & HIT and reach[links.starts[box]] & HIT:
+            if unmatched & HIT and levels_met[links.starts[box]] & HIT:
                 mark[box] |= DUPLICATE
                 found[box] = links.objects[links.starts[box]]
 
@@ -109,13 +111,13 @@ def cap(
             if end < len(order) and classes[end] == classes[start]:
                 continue
             for run in range(len(marks) if end - start > most else 0):
-                mark, places, seen = marks[run], order[start:end], 0
+                mark, ranks, seen = marks[run], order[start:end], 0
                 if len(scores):
-                    kept = mark[places] != 0
-                    places = places[final_order(kept, scores[run][places], entries[places])]
-                for place in places:
-                    seen += mark[np.uint64(place)] != 0
-                    mark[np.uint64(place)] &= ~SCORED if seen > most else -1
+                    kept = mark[ranks] != 0
+                    ranks = ranks[final_order(kept, scores[run][ranks], entries[ranks])]
+                for rank in ranks:
+                    seen += mark[np.uint64(rank)] != 0
+                    mark[np.uint64(rank)] &= ~SCORED if seen > most else -1
             start = end
 
 
@@ -125,7 +127,7 @@ class Outcome(IntEnum):
     HIT = 0
     DUPLICATE = 1  # a false alarm on an object that a better box has found
     FALSE_ALARM = 2  # any other
-    IGNORED = 3  # it lies in a crowd region
+    IGNORED = 3  # it lies in a crowd region, or on an object that is to be ignored
 
     @property
     def key(self) -> str:
@@ -144,7 +146,7 @@ class Matches(NamedTuple):
     outcomes: Ints  # by detection: an `Outcome`
     objects: Ints  # by detection: the object that it hits or repeats, its crowd region, or -1
     found_by: Ints  # by object: the detection that hits it, or -1
-    missed: Flags  # by object; never a crowd region
+    missed: Flags  # by object; never one that is ignored
 
     def total(self, outcome: Outcome) -> int:
         return int(np.count_nonzero(self.outcomes == outcome))
@@ -172,6 +174,8 @@ def match_image(
     if masks is not None and truth.masks is not None:
         refuse_unequal_masks(masks.sizes, truth.masks.sizes, "this image")
     shapes, labels = joint_shapes(truth, result.boxes, masks), np.array(result.labels, np.int64)
-    objects = objects_of(truth, np.array([0, len(truth)]), shapes)
+    objects = objects_of(
+        truth, np.array([0, len(truth)]), outside(shapes, EVERY_AREA)[: len(truth)]
+    )
     offsets = np.array([0, len(labels)])
     return match_kept(shapes, labels, offsets, objects, MATCHING_IOU.checked(matching_iou))

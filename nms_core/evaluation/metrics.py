@@ -9,7 +9,7 @@ import numpy as np
 from nms_core.evaluation import counting
 from nms_core.evaluation.evaluator import Evaluator, Marked, Runs
 from nms_core.evaluation.pool import in_parallel
-from nms_core.model.checks import Floats, Ints
+from nms_core.model.checks import Flags, Floats, Ints
 
 TITLES = {
     "f1": "F1",
@@ -22,6 +22,11 @@ TITLES = {
     "count_error": "Count error",
 }
 RANKED = ("ap", "ap50", "ap75", "ar")  # these need every box ranked across the images
+COUNT_TITLES = {
+    "hits": "Hits (true positives)",
+    "misses": "Misses (false negatives)",
+    "false_alarms": "False alarms (false positives)",
+}
 COUNTS = ("hits", "false_alarms", "misses", "kept")
 NO_THRESHOLD = np.array([-np.inf])
 
@@ -36,10 +41,11 @@ class Metrics:
 
     hits: Floats
     false_alarms: Floats  # duplicates included
-    in_crowds: Floats  # kept boxes that are neither
+    in_crowds: Floats  # kept boxes that are neither: in crowds, or on ignored objects
     over_cap: Floats  # kept boxes that AP does not look at
     count_error: Floats  # the mean over images of |hits + false alarms − objects|
     objects: Floats
+    images: Floats
     ap: Floats
     ap50: Floats
     ap75: Floats
@@ -64,6 +70,13 @@ class Metrics:
     @property
     def f1(self) -> Floats:
         return _ratio(2 * self.hits, self.hits + self.false_alarms + self.objects)
+
+    @property
+    def false_alarms_per_image(self) -> Floats:
+        return _ratio(self.false_alarms, self.images)
+
+    def __getitem__(self, name: str) -> Floats:
+        return getattr(self, name)
 
     def columns(self) -> list[Floats]:
         return [getattr(self, name) for name in Metrics.__annotations__]
@@ -112,15 +125,22 @@ class Scorer:
     def one(self, marked: Marked, leasts: Floats = NO_THRESHOLD) -> Metrics:
         return self.runs([marked], leasts).at(0)
 
-    def runs(self, runs: Runs | list[Marked], leasts: Floats) -> Metrics:
-        """With a first axis for the runs. `leasts` are the lowest scores that pass, rising."""
+    def runs(
+        self, runs: Runs | list[Marked], leasts: Floats, ranked: Flags | None = None
+    ) -> Metrics:
+        """With a first axis for the runs. `leasts` are the lowest scores that pass, rising.
+
+        `ranked` limits COCO's metrics, which cost the most, to some of those.
+        """
         first, weights = runs[0], self.weights
+        ranked = np.full(len(leasts), self.with_ap) if ranked is None else ranked
+        ap_leasts = leasts[ranked]
         slots, samples = len(self.classes) if self.per_class else 1, weights.shape[1]
         steps = np.zeros((len(runs), len(leasts), slots + self.per_class, 5, samples))
-        sums = np.zeros((len(runs), slots, len(leasts), 4, samples)) if self.with_ap else None
+        sums = np.zeros((len(runs), slots, len(ap_leasts), 4, samples))
         stretches, per_image = self._stretches(first), self.evaluator.objects_per_image
         same_scores = isinstance(runs, Runs) and runs.fixed_scores is not None
-        if self.with_ap:
+        if len(ap_leasts):
             order, starts, ends = counting.by_class(first.labels, first.entries, self.classes)
             if same_scores:
                 counting.by_score(order, starts, ends, first.scores)
@@ -129,18 +149,18 @@ class Scorer:
             images, _, _, scores, marks = runs[run]
             boxes = counting.Run(marks, scores, images, weights, leasts)
             counting.tally(boxes, *stretches, per_image, steps[run])
-            if sums is not None:
-                ranked = order if same_scores else order.copy()
+            if len(ap_leasts):
+                ranks = order if same_scores else order.copy()
                 if not same_scores:
-                    counting.by_score(ranked, starts, ends, scores)
+                    counting.by_score(ranks, starts, ends, scores)
                 counting.each_average_precision(
-                    ranked, starts, ends, boxes, self.objects, sums[run]
+                    ranks, starts, ends, boxes._replace(leasts=ap_leasts), self.objects, sums[run]
                 )
 
         # Handing a small job to another thread takes longer than the job.
         each = in_parallel if len(runs) > 1 and len(first.marks) * samples > 20_000 else map
         list(each(score, range(len(runs))))
-        return self._metrics(steps[:, :, :slots], sums)
+        return self._metrics(steps[:, :, :slots], sums, ranked)
 
     def _stretches(self, marked: Marked) -> tuple[Ints, Ints]:
         """Where each stretch of one image (and class) starts, and its slot; the last is spare."""
@@ -153,17 +173,21 @@ class Scorer:
         slots = np.where(np.isin(labels, classes), np.searchsorted(classes, labels), len(classes))
         return np.append(starts, len(fresh)), slots
 
-    def _metrics(self, steps: Floats, sums: Floats | None) -> Metrics:
+    def _metrics(self, steps: Floats, sums: Floats, ranked: Flags) -> Metrics:
         objects = self.objects if self.per_class else self.objects.sum(axis=0, keepdims=True)
         for threshold in range(steps.shape[1] - 1, 0, -1):
             steps[:, threshold - 1] += steps[:, threshold]
         counts = steps.transpose(3, 0, 1, 2, 4)
         errors = _ratio(counts[counting.COUNT_ERROR] + objects, self.weights.sum(axis=0))
         coco = np.broadcast_to(np.nan, (4, *errors.shape))
-        if sums is not None:
+        if ranked.any():
+            coco = coco.copy()
             present = objects > 0 if self.per_class else (self.objects > 0).sum(axis=0)
-            coco = sums.transpose(3, 0, 2, 1, 4) / np.where(present, present, np.nan)
-        metrics = Metrics(*[*counts[:4], errors, np.broadcast_to(objects, errors.shape), *coco])
+            coco[:, :, ranked] = sums.transpose(3, 0, 2, 1, 4) / np.where(present, present, np.nan)
+        sizes = (
+            np.broadcast_to(size, errors.shape) for size in (objects, self.weights.sum(axis=0))
+        )
+        metrics = Metrics(*[*counts[:4], errors, *sizes, *coco])
         return metrics if self.per_class else metrics.at(slice(None), slice(None), 0)
 
 

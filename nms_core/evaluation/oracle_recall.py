@@ -6,7 +6,7 @@ from nms_core.compiled import kernel
 from nms_core.model.checks import Flags, Ints
 
 
-def reachable(objects: Ints, candidates: Ints, count: int) -> Flags:
+def oracle_found(objects: Ints, candidates: Ints, count: int) -> Flags:
     """Which of `count` objects a largest matching covers, given the pairs that fit each other."""
     order = np.argsort(objects, kind="stable")
     starts = np.searchsorted(objects[order], np.arange(count + 1))

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from nms_core.data.alignment import align
 from nms_core.data.classes import ClassMap
-from nms_core.evaluation.evaluator import Evaluator, Vary
+from nms_core.evaluation.evaluator import Vary
+from nms_core.evaluation.inputs import evaluator_of, workspace_of
 from nms_core.evaluation.metrics import Metrics, Scorer
 from nms_core.evaluation.pool import Progress, quietly, share_of
 from nms_core.methods import Settings, configure
-from nms_core.model import Dataset, Detections, GroundTruth
 from nms_core.model.checks import Floats
 from nms_core.model.errors import InputError
 
@@ -37,12 +36,19 @@ def measure(
     vary: Vary,
     thresholds: Sequence[float | None],
     progress: Progress = quietly,
+    ap_at: Sequence[float] | None = None,
 ) -> Metrics:
-    """Metrics by value of the varied setting, then by score threshold, then as `scorer` has it."""
+    """Metrics by value of the varied setting, then by score threshold, then as `scorer` has it.
+
+    With `ap_at`, COCO's metrics are computed at those thresholds only.
+    """
     method = settings.method
     leasts, firsts, back = np.unique(least_scores(settings, thresholds), True, True)
     # Where the threshold only trims the result, one run at the lowest answers for all.
     passes = firsts[:1] if method.threshold_trims else firsts
+    ranked = np.full(len(leasts), scorer.with_ap)
+    if ap_at is not None:
+        ranked = np.isin(leasts, least_scores(settings, ap_at))
     evaluator = scorer.evaluator.above(leasts[0])
     entering = int(np.count_nonzero(evaluator.candidates.items.scores >= leasts[0]))
     at_once = max(_MOST_MARKS // (entering + 1), 1)
@@ -53,9 +59,10 @@ def measure(
     for number, first in enumerate(passes):
         floor, rows = changed(settings, score_threshold=thresholds[first]), []
         cuts = leasts if method.threshold_trims else np.array([-np.inf])
+        wanted = ranked if method.threshold_trims else ranked[[number]]
         for done, part in enumerate(varied, number * len(varied)):
             watch = share_of(progress, done / jobs, (done + 1) / jobs)
-            rows.append(scorer.runs(evaluator.run(floor, part, watch), cuts))
+            rows.append(scorer.runs(evaluator.run(floor, part, watch), cuts, wanted))
         columns.append(Metrics.joined(rows, np.concatenate))
     return Metrics.joined(columns, lambda parts: np.concatenate(parts, axis=1)[:, back])
 
@@ -101,12 +108,14 @@ def _axes(method: str, keywords: dict[str, Any]) -> tuple[dict[str, list[Any]], 
 
 
 def sweep(
-    candidates: Dataset[Detections],
-    truth: Dataset[GroundTruth],
+    candidates: Any,
+    truth: Any,
     method: str = "greedy",
     *,
     matching_iou: float = 0.5,
     ap_cap: int | None = 100,
+    judge_on: str | None = None,
+    classes: Sequence[int | str] | None = None,
     class_map: ClassMap | None = None,
     progress: Progress = quietly,
     **settings: Any,
@@ -114,11 +123,13 @@ def sweep(
     """Run a method at many settings on a data set, and judge each against the ground truth.
 
     Args:
-        candidates: boxes before NMS, from `read`.
-        truth: the ground truth, from `read`.
+        candidates: boxes before NMS: a path, a `Dataset`, or anything else that `read` takes.
+        truth: the ground truth, likewise. Lists with one item per image pair by position.
         method: a key of `nms_core.METHODS`.
         matching_iou: the IoU from which a box hits an object, for precision, recall and F1.
         ap_cap: how many boxes of each image and class AP looks at; None for all.
+        judge_on: "boxes" or "masks"; by default masks, where both sides have them.
+        classes: judge only these, by number or name; by default, all that the labels know.
         class_map: how the candidates' classes map to the ground truth's, if they differ.
         progress: called with the fraction done and a few words.
         **settings: as for `suppress`, but any may be a list. If none is, and the method's own
@@ -128,11 +139,9 @@ def sweep(
         `ap`, `ap50`, `ap75`, `ar`, `precision`, `recall`, `f1`, `count_error` and the counts
         behind them. Each has one axis per list, in the order given; with no list, one value.
     """
-    if not (isinstance(candidates, Dataset) and isinstance(truth, Dataset)):
-        raise InputError("sweep takes two data sets. Open the files with nms_core.read first.")
     axes, first = _axes(method, settings)
-    aligned = align(candidates, truth, class_map)
-    scorer = Scorer(Evaluator(aligned.candidates, aligned.truth, matching_iou, ap_cap))
+    workspace = workspace_of(candidates, truth, class_map=class_map)
+    scorer = Scorer(evaluator_of(workspace, matching_iou, ap_cap, judge_on, classes))
     numeric = [own.name for own in first.method.own_settings if own.kind is float]
     inner = next((name for name in numeric if name in axes), None)
     outer = [name for name in axes if name not in (inner, "score_threshold")]

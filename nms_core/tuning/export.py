@@ -7,7 +7,7 @@ from nms_core.evaluation.metrics import metrics_of
 from nms_core.methods import Settings, configure
 from nms_core.model import Detections
 from nms_core.tuning import wording
-from nms_core.tuning.advice import Study
+from nms_core.tuning.advice import Advice
 from nms_core.tuning.frameworks import Snippet, Target
 from nms_core.tuning.parameter_grids import variant_title
 from nms_core.tuning.per_class import Overrides
@@ -31,7 +31,7 @@ def hand_over(
     items: Detections,
     settings: Settings,
     overrides: Overrides | None = None,
-    search: Callable[[], Study] | None = None,
+    search: Callable[[], Advice] | None = None,
 ) -> Handover:
     """Where the target cannot reproduce the settings, `search` supplies the best that it can."""
     kind = {"numbered": items.numbered, "masks": items.masks is not None}
@@ -46,13 +46,13 @@ def hand_over(
     if why is None:
         return Handover(code(settings, overrides), "")
     found = search() if search else None
-    best = found.best_where(lambda one: obstacle(one) is None) if found else None
+    best = found.for_target(target) if found else None
     if found is None or best is None:
         return Handover(None, why if overrides else f"{why} Use {_own_call(items, settings)}.")
     goal, asked = found.goal, metrics_of(found.evaluator, found.evaluator.judge(settings))
-    theirs, ours = (wording.figure(goal.name, goal.of(side)) for side in (best.best, asked))
+    theirs, ours = (wording.figure(goal.name, goal.of(side)) for side in (best.metrics, asked))
     remark = (
-        f"{why} This is the best that it has. {wording.describe(best.settings)}."
+        f"{why} This is the best that it has. {wording.describe(best.recommended)}."
         f" {goal.metric_title} is {theirs}, against {ours} for {variant_title(settings)}."
     )
-    return Handover(code(best.settings), remark)
+    return Handover(code(best.recommended), remark)

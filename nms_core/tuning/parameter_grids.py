@@ -1,28 +1,49 @@
-"""The settings that are worth trying on some candidates, and that those can support."""
+"""The variants of each method that are worth trying on some candidates, and their grids."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-
-import numpy as np
+from typing import Any
 
 from nms_core.data.evidence import Support
-from nms_core.engine.setting import SHARED
-from nms_core.evaluation.evaluator import Evaluator, Vary
+from nms_core.evaluation.evaluator import Vary
 from nms_core.evaluation.sweeping import changed
 from nms_core.methods import METHODS, Method, Settings, configure
 from nms_core.model import Detections
 from nms_core.model.errors import InputError
+from nms_core.tuning.thresholds import some_thresholds
 
 Cell = tuple[int, int]  # a value of the method's own parameter, and a score threshold
+
+_AS_TODAY = ("top_k", "max_detections", "pixel_offset")  # no search varies these
+_OVERLAP_TITLES = {"ios": "on IoS", "probiou": "on ProbIoU", "iou": "on IoU"}
+_SEPARATE_THRESHOLDS = 16  # where each threshold needs runs of its own
 
 
 def variant_title(settings: Settings) -> str:
     """Such as "Soft-NMS, linear, across classes"."""
-    choices = [str(settings[own.name]) for own in settings.method.own_settings if own.choices]
-    across = [] if settings["class_aware"] else ["across classes"]
-    return ", ".join([settings.method.title, *choices, *across])
+    method, values = settings.method, settings.values
+    words = [method.title, *([values["kernel"]] if "kernel" in values else [])]
+    if values["overlap"] != method.settings["overlap"].default:
+        words.append(_OVERLAP_TITLES[values["overlap"]])
+    if values.get("suppress_on") == "boxes":
+        words.append("on boxes")
+    if not values["class_aware"]:
+        words.append("across classes")
+    return ", ".join(words)
+
+
+def settings_key(settings: Settings, without: Sequence[str] = ()) -> Hashable:
+    """Equal for settings that do the same."""
+    kept = {name: value for name, value in settings.keywords.items() if name not in without}
+    return settings.method.name, repr(kept)
+
+
+def variant_key(settings: Settings) -> Hashable:
+    """Equal for settings that lie on one grid."""
+    return settings_key(
+        settings, ["score_threshold", settings.swept.name if settings.swept else ""]
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,62 +66,53 @@ class ParameterGrid:
         own = {self.base.swept.name: self.values[cell[0]]} if self.base.swept else {}
         return changed(self.base, score_threshold=self.thresholds[cell[1]], **own)
 
-    def over(self, thresholds: Sequence[float]) -> "ParameterGrid":
-        """With these thresholds; or, if each needs runs of its own, with some twenty of them."""
-        if not self.base.method.threshold_trims and len(thresholds) > 20:
-            thresholds = rounder(thresholds, 5)
+    def over(
+        self, thresholds: Sequence[float], most: int = _SEPARATE_THRESHOLDS
+    ) -> "ParameterGrid":
+        """With these thresholds; or, if each needs runs of its own, with `most` of them."""
+        if not self.base.method.threshold_trims:
+            thresholds = some_thresholds(thresholds, most)
         return replace(self, thresholds=tuple(thresholds))
 
 
-def rounder(thresholds: Sequence[float], times: int) -> list[float]:
-    """The lowest threshold, and those on steps so many times as long."""
-    step = times * float(np.median(np.diff(thresholds))) if len(thresholds) > 1 else 1
-    on_step = [value for value in thresholds[1:] if abs(math.remainder(value / step, 1)) < 1e-6]
-    return [thresholds[0], *on_step]
+def _alternatives(method: Method, items: Detections, named: bool) -> Iterator[dict[str, Any]]:
+    """Changes to the method's usual form that are worth a sweep of their own."""
+    yield {}
+    overlap = method.settings["overlap"]
+    if named or method.name in ("greedy", "nmm"):
+        yield {"overlap": "ios" if overlap.default == "iou" else "iou"}
+    if method.name == "fast" and items.corners is not None and "probiou" in overlap.choices:
+        yield {"overlap": "probiou"}
 
 
-def score_thresholds(items: Detections, support: Support) -> list[float]:
-    """Up to about a hundred round thresholds, from one that keeps every candidate."""
-    if not len(items):
-        return [0.0]
-    low, high = float(items.scores.min()), float(items.scores.max())
-    rough = ((high - low) or abs(high) or 1) / 100
-    unit = 10.0 ** math.floor(math.log10(rough))
-    step = next(unit * size for size in (1, 2, 5, 10) if unit * size >= rough * (1 - 1e-9))
-    numbers = range(math.ceil(low / step) - 1, math.ceil(high / step))
-    thresholds = [float(f"{number * step:.12g}") for number in numbers]
-    if low == 0 < high:
-        del thresholds[0]
-    if thresholds[0] == 0:  # most of a detector's candidates lie under the first step
-        fine = [float(f"{step * part:.12g}") for part in (0.1, 0.2, 0.5)]
-        # With a score for every class, a threshold of 0 would keep every box under every class.
-        lowest = [0.0] if items.scores.ndim == 1 else []
-        thresholds[:1] = lowest + [value for value in fine if value > low]
-    if support.score_cut is None:
-        return thresholds
-    return [support.score_cut, *(value for value in thresholds if value > support.score_cut)]
+def _variants(
+    method: Method, items: Detections, today: Settings, class_modes: list[bool], named: bool
+) -> Iterator[Settings]:
+    held = {name: today[name] for name in _AS_TODAY}
+    choices: dict[str, Sequence[Any]] = {}
+    if "kernel" in method.settings:
+        choices["kernel"] = method.settings["kernel"].choices
+    if items.masks is not None and "suppress_on" in method.settings:
+        choices["suppress_on"] = ["boxes", "masks"] if method.uses_masks else ["boxes"]
+    for aware, change, *picks in product(
+        class_modes, _alternatives(method, items, named), *choices.values()
+    ):
+        picked = dict(zip(choices, picks, strict=True))
+        yield configure(method.name, **held, **change, **picked, class_aware=aware)
 
 
-def _variants(method: Method, today: Settings, class_modes: list[bool]) -> Iterator[Settings]:
-    """Settings that no sweep varies stay as they are today."""
-    held = today.values if method is today.method else {s.name: today[s.name] for s in SHARED}
-    choosing = [own for own in method.own_settings if own.choices]
-    for aware, *picks in product(class_modes, *(own.choices for own in choosing)):
-        picked = {own.name: pick for own, pick in zip(choosing, picks, strict=True)}
-        yield configure(method.name, **{**held, **picked, "class_aware": aware})
-
-
-def _obstacle(
-    base: Settings, evaluator: Evaluator, support: Support, named: bool, negative: bool
-) -> str:
+def _obstacle(base: Settings, items: Detections, support: Support, named: bool) -> str:
     method = base.method
-    if evaluator.candidates.items.masks is not None and not method.uses_masks:
+    if items.masks is not None and not method.uses_masks:
         return f"{method.title} works on boxes only, but these candidates have masks."
-    if method.rescales and negative:
+    if items.corners is not None and not getattr(method, "takes_rotated", True):
+        return f"{method.title} works on upright boxes only, but these candidates are rotated."
+    if method.rescales and items.scores.min(initial=0) < 0:
         return f"{method.title} needs scores that are probabilities, but some are negative."
     only_removes = not (method.rescales or method.measure_suffix)
+    fuses_sources = not method.uses_masks and items.sources is not None
     if support.suppressed_at is not None and not (
-        "iou_threshold" in base.keywords and (named or only_removes)
+        "iou_threshold" in base.keywords and (named or only_removes or fuses_sources)
     ):
         return (
             f"{method.title} cannot be judged on these boxes, because they look suppressed already."
@@ -109,32 +121,30 @@ def _obstacle(
     return ""
 
 
-def families(
-    evaluator: Evaluator,
+def parameter_grids(
+    items: Detections,
     today: Settings,
     support: Support,
+    thresholds: Sequence[float],
     methods: Sequence[str] | None = None,
     both_class_modes: bool = True,
 ) -> list[ParameterGrid]:
-    """What can be tried, starting with what is nearest to today's settings."""
-    items = evaluator.candidates.items
+    """What can be tried. The first is the plainest form of the first method."""
     several = items.scores.ndim == 2 or bool((items.labels != items.labels[:1]).any())
-    modes = [today["class_aware"], not today["class_aware"]][: 1 + (several and both_class_modes)]
+    modes = [True, False] if several and both_class_modes else [today["class_aware"]]
     modes = [False] if support.class_aware is False else modes
-    thresholds, negative = score_thresholds(items, support), items.scores.min(initial=0) < 0
-    found, obstacle = [], "Choose at least one method."
+    named, grids, obstacle = len(methods or ()) == 1, {}, "Choose at least one method."
     for name in METHODS if methods is None else methods:
-        for base in _variants(configure(name).method, today, modes):
-            if why := _obstacle(base, evaluator, support, len(methods or ()) == 1, negative):
+        method = configure(name).method
+        own = [today] if method is today.method and today["class_aware"] in modes else []
+        for base in [*_variants(method, items, today, modes, named), *own]:
+            if why := _obstacle(base, items, support, named):
                 obstacle = why
                 continue
             values = base.swept.grid if base.swept else (0.0,)
             if (most := support.suppressed_at) is not None:
                 values = (*(value for value in values if value < most), most)
-            found.append(ParameterGrid(base, values, ()).over(thresholds))
-    if not found:
+            grids.setdefault(variant_key(base), ParameterGrid(base, values, ()).over(thresholds))
+    if not grids:
         raise InputError(obstacle)
-    return sorted(
-        found,
-        key=lambda one: (one.base.method is not today.method, one.title != variant_title(today)),
-    )
+    return list(grids.values())

@@ -6,26 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from nms_core.evaluation.evaluator import Evaluator, Marked
+from nms_core.evaluation.evaluator import Marked, Runs
 from nms_core.evaluation.linking import joined_masks
 from nms_core.evaluation.metrics import Metrics, Scorer
 from nms_core.evaluation.sweeping import changed, least_scores
 from nms_core.methods import Settings, run_dataset
 from nms_core.model import Dataset, Detections
-from nms_core.tuning.goals import Goal
+from nms_core.model.checks import Floats, Ints
+from nms_core.tuning.assurance import standings
 from nms_core.tuning.parameter_grids import Cell
-from nms_core.tuning.resampling import (
-    FOLDS,
-    RESAMPLED,
-    WHOLE,
-    Gain,
-    folds_of,
-    gain_between,
-    search_weights,
-)
-from nms_core.tuning.search import Grid, middle_of, plateau_of
+from nms_core.tuning.resampling import FOLDS, RESAMPLED, WHOLE, Gain, folds_of, gain_between
+from nms_core.tuning.search import GoalSweep, middle_of, plateau_of
+from nms_core.tuning.study import Study
+from nms_core.tuning.thresholds import tidied
 
 Overrides = Mapping[int, Mapping[str, Any]]  # by label: the settings that differ
+Cells = tuple[Cell, dict[int, Cell]]  # of all other classes, and by label
 
 FEWEST_OBJECTS = 20
 _MOST_CLASSES = 100  # the commonest
@@ -39,63 +35,45 @@ class PerClass:
     gain: Gain  # over one setting for all, on held-out images
 
 
-def _own_cells(goal: Goal, total: Metrics, by_class: Metrics, common: Cell) -> dict[int, Cell]:
-    """Each class in turn moves to the middle of its own plateau, if the common cell is off it."""
-    cells = {}
-    for number in range(by_class.hits.shape[2]):
-        own = by_class.at(slice(None), slice(None), number)
+def separable(settings: Settings) -> bool:
+    """Whether one class's result is independent of the others', and thresholds only trim it."""
+    coupled = not settings["class_aware"] or settings["top_k"] or settings["max_detections"]
+    return settings.method.threshold_trims and not coupled
+
+
+def _own_cells(sweep: GoalSweep, by_class: Metrics, classes: Ints, sample: int, skip: int) -> Cells:
+    """Each class in turn moves to the middle of its own plateau, if the common cell is off it.
+
+    `by_class` lacks the sweep's first `skip` thresholds.
+    """
+    goal, choice, cells = sweep.goal, sweep.choice(sample), {}
+    common = choice.cell[0], max(choice.cell[1] - skip, 0)
+    total = sweep.metrics.at(common[0], common[1] + skip, sample)
+    factors = [factor[choice.cell] for factor in sweep.factors]
+    for number, label in enumerate(classes.tolist()):
+        own = by_class.at(slice(None), slice(None), number, sample)
         objects = own.objects[common]
         if objects < FEWEST_OBJECTS:
             continue
         pooled = Metrics.joined([total, own.at(*common), own], lambda m: m[0] - m[1] + m[2])
+        values, tolerance = goal.merit(pooled), 0.25 * np.sqrt(objects) * goal.grain(total)
         if goal.ranked:
-            values, tolerance = goal.value(own), _AP_SPREAD / np.sqrt(objects)
-        else:
-            values, tolerance = goal.value(pooled), 0.25 * np.sqrt(objects) / total.objects
-        if not plateau_of(values, float(tolerance))[common]:
-            cells[number] = middle_of(values, float(tolerance))
-            total = pooled.at(*cells[number])
-    return cells
+            values, tolerance = goal.merit(own), _AP_SPREAD / np.sqrt(objects)
+        safe = standings(goal, pooled, factors, sweep.groups) >= choice.standing
+        values = np.where(safe, values, -np.inf)
+        if safe.any() and not plateau_of(values, tolerance)[common]:
+            cells[label] = middle_of(values, tolerance)
+            total = pooled.at(*cells[label])
+    return common, cells
 
 
-def per_class(evaluator: Evaluator, grid: Grid, rival: Marked) -> PerClass | None:
-    """Choose by class within `grid`, and hold that against `rival`, a held-out result.
-
-    None where classes cannot be set apart, or none wants to be.
-    """
-    family, goal, base = grid.family, grid.goal, grid.family.base
-    labels, counts = np.unique(evaluator.truth.items.labels[evaluator.counted], return_counts=True)
-    commonest = np.argsort(-counts, kind="stable")[:_MOST_CLASSES]
-    classes = np.sort(labels[commonest][counts[commonest] >= FEWEST_OBJECTS])
-    coupled = not base["class_aware"] or base["top_k"] or base["max_detections"]
-    # The count error is a matter of whole images, to which no class has a share of its own.
-    if coupled or goal.lower_is_better or not base.method.threshold_trims:
-        return None
-    if len(labels) < 2 or not len(classes):
-        return None
-    leasts = least_scores(base, family.thresholds)
-    runs = evaluator.above(leasts[0]).run(family.settings((0, 0)), family.vary)
-    weights = search_weights(len(evaluator))[:, : RESAMPLED.start]
-    by_class = Scorer(evaluator, weights, goal.ranked, classes).runs(runs, leasts)
-
-    def choose(sample: int) -> tuple[Cell, dict[int, Cell]]:
-        common = grid.middle(sample)[0]
-        own = _own_cells(goal, grid.metrics.at(*common, sample), by_class.at(..., sample), common)
-        return common, {int(classes[number]): cell for number, cell in own.items()}
-
-    common, cells = choose(WHOLE)
-    if not cells:
-        return None
-    places = runs[0]
-    folds, wanted = (
-        folds_of(len(evaluator))[places.images],
-        np.empty((2, len(places.images)), np.int16),
-    )
-    for fold in range(FOLDS):
-        usual, own = choose(1 + fold)
+def _held_out(runs: Runs, folds: Ints, each_fold: list[Cells], leasts: Floats) -> Marked:
+    boxes = runs[0]
+    folds, wanted = folds[boxes.images], np.empty((2, len(boxes.images)), np.int16)
+    for fold, (common, cells) in enumerate(each_fold):
         inside = np.flatnonzero(folds == fold)
-        wanted[:, inside], labels = np.array(usual)[:, None], places.labels[inside]
-        for label, cell in own.items():
+        wanted[:, inside], labels = np.array(common)[:, None], boxes.labels[inside]
+        for label, cell in cells.items():
             wanted[:, inside[labels == label]] = np.array(cell)[:, None]
     parts, least = [], leasts[wanted[1]]
     for run in np.unique(wanted[0]):
@@ -103,12 +81,53 @@ def per_class(evaluator: Evaluator, grid: Grid, rival: Marked) -> PerClass | Non
         parts.append(
             marked.take((wanted[0] == run) & (marked.marks != 0) & (marked.scores >= least))
         )
-    settings = family.settings(common)
+    return Marked.joined(parts)
+
+
+def per_class(study: Study, sweep: GoalSweep, rival: Marked) -> PerClass | None:
+    """Choose by class within a sweep, and hold that against `rival`, a held-out result.
+
+    None where no class wants to be set apart.
+    """
+    evaluator, grid, goal, floor = study.evaluator, sweep.grid, sweep.goal, study.common_threshold
+    labels, counts = np.unique(evaluator.truth.items.labels[evaluator.counted], return_counts=True)
+    commonest = np.argsort(-counts, kind="stable")[:_MOST_CLASSES]
+    classes = np.sort(labels[commonest][counts[commonest] >= FEWEST_OBJECTS])
+    # The count error is a matter of whole images, to which no class has a share of its own.
+    if goal.name == "count_error" or len(labels) < 2 or not len(classes):
+        return None
+    skip = 0 if goal.ranked else grid.thresholds.index(floor)
+    if sweep.cell[1] < skip:
+        return None
+    grid, runs = replace(grid, thresholds=grid.thresholds[skip:]), study.runs(grid)
+    leasts = least_scores(grid.base, [max(value, floor) for value in grid.thresholds])
+    weights = study.weights[:, : RESAMPLED.start]
+    by_class = Scorer(evaluator, weights, goal.ranked, classes).runs(runs, leasts)
+    common, cells = _own_cells(sweep, by_class, classes, WHOLE, skip)
+    if not cells:
+        return None
+    each_fold = [_own_cells(sweep, by_class, classes, 1 + fold, skip) for fold in range(FOLDS)]
+    held_out = _held_out(runs, folds_of(study.groups), each_fold, leasts)
+    gain = gain_between(evaluator, study.groups, goal, rival.take(rival.scores > floor), held_out)
+
+    def settings_at(cell: Cell, labels: list[int], others: bool = False) -> Settings:
+        marked, settings = runs[cell[0]], grid.settings(cell)
+        scores = marked.scores[(marked.marks != 0) & np.isin(marked.labels, labels, invert=others)]
+        threshold = settings["score_threshold"]
+        if threshold > floor:
+            threshold = tidied(threshold, scores, floor)
+        return changed(settings, score_threshold=threshold)
+
+    settings = settings_at(common, list(cells), others=True)
     overrides = {
-        label: dict(family.settings(cell).keywords.items() - settings.keywords.items())
+        label: {
+            name: value
+            for name, value in settings_at(cell, [label]).keywords.items()
+            if value != settings[name]
+        }
         for label, cell in cells.items()
     }
-    return PerClass(settings, overrides, gain_between(evaluator, goal, rival, Marked.joined(parts)))
+    return PerClass(settings, {label: own for label, own in overrides.items() if own}, gain)
 
 
 def run_per_class(

@@ -1,41 +1,49 @@
-"""Folds and resamplings of a set's images, and the gain that held-out images show."""
+"""Folds and resamplings of a set's groups of images, and the gain that they show."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from nms_core.evaluation.evaluator import Evaluator, Marked
-from nms_core.evaluation.metrics import Metrics, Scorer, metrics_of
+from nms_core.evaluation.metrics import Metrics, Scorer
 from nms_core.evaluation.pool import in_parallel
 from nms_core.model.checks import Floats, Ints
 from nms_core.tuning.goals import Goal
+from nms_core.tuning.groups import Groups
 
 FOLDS = 5
-FEWEST_IMAGES = 8  # resampling fewer gives intervals that are far too narrow
+FEWEST_GROUPS = 8  # resampling fewer gives intervals that are far too narrow
 # A search's samples: the whole set, the set without each fold, then resamplings.
 WHOLE, RESAMPLED = 0, slice(1 + FOLDS, None)
-_SEARCH_DRAWS, _DRAWS_AT_ONCE, _ROUNDS = 34, 100, 10
+_SEARCH_DRAWS, _GAIN_DRAWS = 34, 200
+_UNSEEN_CHANGES = 1.0  # boxes that could have gone either way, though none in this set did
 
 
-def folds_of(images: int) -> Ints:
-    return np.random.default_rng(0).permutation(images) % FOLDS
+def folds_of(groups: Groups) -> Ints:
+    """Each image's fold."""
+    return (np.random.default_rng(0).permutation(groups.count) % FOLDS)[groups.of_image]
 
 
-def _drawn(images: int, draws: int, seed: int) -> Floats:
-    """How often each image comes up, in each of so many sets drawn with replacement."""
-    picks = np.random.default_rng(seed).integers(images, size=(images, draws))
-    cells = (picks * draws + np.arange(draws)).ravel()
-    return np.bincount(cells, minlength=images * draws).reshape(images, draws).astype(float)
+def _drawn(groups: Groups, draws: int, seed: int) -> Floats:
+    """How often each image comes up, in each of so many sets of groups drawn with replacement."""
+    count = groups.count
+    picks = np.random.default_rng(seed).integers(count, size=(count, draws))
+    times = np.bincount((picks * draws + np.arange(draws)).ravel(), minlength=count * draws)
+    return times.reshape(count, draws).astype(float)[groups.of_image]
 
 
-def search_weights(images: int) -> Floats:
-    choosing = folds_of(images)[:, None] != np.arange(FOLDS)
-    return np.column_stack([np.ones(images), choosing, _drawn(images, _SEARCH_DRAWS, 1)])
+def search_weights(groups: Groups) -> Floats:
+    choosing = folds_of(groups)[:, None] != np.arange(FOLDS)
+    return np.column_stack([np.ones(len(choosing)), choosing, _drawn(groups, _SEARCH_DRAWS, 1)])
 
 
 @dataclass(frozen=True)
 class Gain:
-    """How much better one result is than another, with a 95% interval. Positive is better."""
+    """How much better one result is than another. Positive is better.
+
+    The interval holds, 95 times in 100, the gain on as many new images.
+    """
 
     estimate: float
     low: float
@@ -44,22 +52,44 @@ class Gain:
     after: Metrics
 
     @property
+    def interval(self) -> tuple[float, float]:
+        return self.low, self.high
+
+    @property
     def real(self) -> bool:
         return self.low > 0
 
 
-def gain_between(evaluator: Evaluator, goal: Goal, before: Marked, after: Marked) -> Gain:
-    """Both are judged on the same resamplings, so that an image's difficulty cancels out."""
+def _students_t(groups: Groups) -> float:
+    """Its 97.5th percentile, to within 3% from three degrees of freedom up."""
+    freedom = max(groups.effective - 1, 3)
+    return 1.96 + 2.4 / freedom + 3 / freedom**2
 
-    def differences(seed: int) -> Floats:
-        scorer = Scorer(evaluator, _drawn(len(evaluator), _DRAWS_AT_ONCE, seed), goal.ranked)
-        return (goal.merit(scorer.one(after)) - goal.merit(scorer.one(before)))[0]
 
-    seeds = range(2, 2 + (_ROUNDS // 2 if goal.ranked else _ROUNDS))
-    drawn = np.concatenate(list(in_parallel(differences, seeds)))
-    old, new = metrics_of(evaluator, before), metrics_of(evaluator, after)
-    estimate = float(goal.merit(new) - goal.merit(old))
-    # Percentiles alone are too narrow for few images: widen them as Student's t would.
-    widening = 1 + 1.8 / (len(evaluator) - 2)
-    low, high = estimate + (np.percentile(drawn, [2.5, 97.5]) - estimate) * widening
-    return Gain(estimate, min(float(low), estimate), max(float(high), estimate), old, new)
+def resampled(evaluator: Evaluator, groups: Groups, goal: Goal, marked: Marked) -> Metrics:
+    """On the whole set, and then on resamplings that are the same for every result."""
+    weights = np.column_stack([np.ones(len(evaluator)), _drawn(groups, _GAIN_DRAWS, 2)])
+    return Scorer(evaluator, weights, goal.ranked).one(marked).at(0)
+
+
+def gain_from(goal: Goal, groups: Groups, before: Metrics, *afters: Metrics) -> Gain:
+    """The gain of the first of `afters`, with an interval that spans those of them all.
+
+    Each is from `resampled`, so that an image's difficulty cancels out.
+    """
+    old, estimates, ends = before.at(WHOLE), [], []
+    for after in afters:
+        differences = goal.merit(after) - goal.merit(before)
+        unseen = _UNSEEN_CHANGES * max(goal.grain(old), goal.grain(after.at(WHOLE))) ** 2
+        # The variance counts twice: these images are a sample, and so are the next.
+        half = _students_t(groups) * math.sqrt(2 * (differences[1:].var() + unseen))
+        estimates.append(float(differences[WHOLE]))
+        ends += [estimates[-1] - half, estimates[-1] + half]
+    return Gain(estimates[0], min(ends), max(ends), old, afters[0].at(WHOLE))
+
+
+def gain_between(
+    evaluator: Evaluator, groups: Groups, goal: Goal, before: Marked, *afters: Marked
+) -> Gain:
+    results = in_parallel(lambda one: resampled(evaluator, groups, goal, one), [before, *afters])
+    return gain_from(goal, groups, *results)

@@ -1,23 +1,23 @@
-"""Sweep every family, and choose: the middle of a plateau, in the simplest method that will do."""
+"""Choose from sweeps: the middle of a plateau, in the most convenient method that will do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from nms_core.evaluation.evaluator import Evaluator
-from nms_core.evaluation.metrics import Metrics, Scorer
-from nms_core.evaluation.pool import Progress, share_of
-from nms_core.evaluation.sweeping import measure
+from nms_core.evaluation.metrics import Metrics
 from nms_core.methods import Settings
 from nms_core.model.checks import Flags, Floats
+from nms_core.tuning.assurance import Standing, clustering, standings
 from nms_core.tuning.goals import Goal
-from nms_core.tuning.parameter_grids import Cell, ParameterGrid, rounder
-from nms_core.tuning.resampling import FEWEST_IMAGES, RESAMPLED, WHOLE, search_weights
+from nms_core.tuning.groups import Groups
+from nms_core.tuning.parameter_grids import Cell, ParameterGrid
+from nms_core.tuning.resampling import FEWEST_GROUPS, RESAMPLED, WHOLE
+from nms_core.tuning.study import Study, Swept
 
 _CONVINCING = 3.0  # standard errors by which a method must win, as many are tried
-_QUICK_ROWS = 400  # per image; with more, other methods are tried at fewer values
 _ROUNDING = 1e-12
 
 
@@ -27,124 +27,132 @@ def plateau_of(values: Floats, tolerance: float) -> Flags:
 
 def middle_of(values: Floats, tolerance: float) -> Cell:
     """The cell on the plateau's top third that is nearest to its centre of mass."""
-    height = np.where(plateau_of(values, tolerance), values - values.max() + tolerance + 1e-9, 0)
-    rows, columns = np.mgrid[: len(values), : values.shape[1]]
-    distance = np.zeros(values.shape)
+    rows, columns = np.nonzero(plateau_of(values, tolerance))
+    heights = values[rows, columns]
+    weights = heights - heights.max() + tolerance + 1e-9
+    distance = np.zeros(len(rows))
     for axis in rows, columns:
-        extent = np.ptp(axis[height > 0]) + 1
-        distance += ((axis - np.average(axis, weights=height)) / extent) ** 2
-    best = np.argmin(np.where(plateau_of(values, tolerance / 3), distance, np.inf))
-    return int(rows.flat[best]), int(columns.flat[best])
+        distance += ((axis - axis @ weights / weights.sum()) / (np.ptp(axis) + 1)) ** 2
+    best = np.argmin(np.where(plateau_of(heights, tolerance / 3), distance, np.inf))
+    return int(rows[best]), int(columns[best])
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
-    """A family's metrics, as values × thresholds × the samples of `search_weights`."""
+def goal_values(
+    goal: Goal, metrics: Metrics, factors: list[Floats], groups: Groups
+) -> tuple[Standing, Floats]:
+    """The best standing that any cell has, and the merit of those cells; −∞ for the others.
 
-    family: ParameterGrid
-    metrics: Metrics
-    goal: Goal
-    images: int
+    Where all miss a limit, the nearest is the best.
+    """
+    if not goal.limits:
+        return Standing.SAFELY, goal.merit(metrics)
+    each = standings(goal, metrics, factors, groups)
+    best = Standing(each.max())
+    if best is Standing.MISSED:
+        return best, goal.slack(metrics)
+    return best, np.where(each == best, goal.merit(metrics), -np.inf)
 
-    def values(self, sample: int = WHOLE) -> Floats:
-        return self.goal.value(self.metrics.at(..., sample))
 
-    def resampled(self, cell: Cell) -> Floats:
-        return self.goal.merit(self.metrics.at(*cell, RESAMPLED))
-
-    def tolerance(self, values: Floats) -> float:
-        """One standard error of the best cell: cells closer than that are as good."""
-        row, column = np.unravel_index(values.argmax(), values.shape)
-        under_floor = self.goal.held and values.max() < -1
-        if under_floor or self.images < FEWEST_IMAGES:  # then only equals are
-            return 0.0
-        return float(self.resampled((int(row), int(column))).std())
-
-    def middle(self, sample: int = WHOLE) -> tuple[Cell, float]:
-        """The plateau's middle, and the goal's value there."""
-        values = self.values(sample)
-        cell = middle_of(values, self.tolerance(values))
-        return cell, float(values[cell])
-
-    @cached_property
-    def cell(self) -> Cell:
-        return self.middle()[0]
-
-    @cached_property
-    def noise(self) -> float:
-        return self.tolerance(self.values())
-
-    @cached_property
-    def plateau(self) -> Flags:
-        return plateau_of(self.values(), self.noise)
+class Choice(NamedTuple):
+    sweep: "GoalSweep"
+    cell: Cell
+    standing: Standing
+    value: float  # comparable with other sweeps' at the same standing
+    noise: float  # one standard error of the best cell: cells closer than that are as good
 
     @property
     def settings(self) -> Settings:
-        return self.family.settings(self.cell)
+        return self.sweep.grid.settings(self.cell)
+
+    @property
+    def resampled(self) -> Floats:
+        return self.sweep.goal.merit(self.sweep.common.at(*self.cell, RESAMPLED))
+
+
+@dataclass(frozen=True, eq=False)
+class GoalSweep:
+    """A grid's metrics, as values × thresholds × the samples of `search_weights`, under a goal."""
+
+    grid: ParameterGrid
+    metrics: Metrics
+    common: Metrics  # the same; but AP at the threshold at which all sweeps have it
+    goal: Goal
+    groups: Groups
+    _choices: dict[int, Choice] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, swept: Swept, goal: Goal, study: Study) -> "GoalSweep":
+        grid = swept.grid
+        if not goal.ranked:
+            return cls(grid, swept.counts, swept.counts, goal, study.groups)
+        # A threshold that only trims can only lower AP.
+        lowest = study.lowest if grid.base.method.threshold_trims else grid.thresholds[0]
+        own, common = (swept.ranked.at(slice(None), [column]) for column in (0, -1))
+        return cls(replace(grid, thresholds=(lowest,)), own, common, goal, study.groups)
+
+    @cached_property
+    def factors(self) -> list[Floats]:
+        return clustering(self.goal, self.metrics) if self.goal.limits else []
+
+    def values(self, sample: int = WHOLE) -> tuple[Standing, Floats]:
+        return goal_values(self.goal, self.metrics.at(..., sample), self.factors, self.groups)
+
+    def choice(self, sample: int = WHOLE) -> Choice:
+        if sample not in self._choices:
+            standing, values = self.values(sample)
+            noise = 0.0
+            if standing is not Standing.MISSED and self.groups.count >= FEWEST_GROUPS:
+                top = np.unravel_index(values.argmax(), values.shape)
+                noise = float(self.goal.merit(self.metrics.at(*top, RESAMPLED)).std())
+            cell = middle_of(values, noise)
+            value = values[cell]
+            if self.goal.ranked:
+                value = self.goal.merit(self.common.at(*cell, sample))
+            self._choices[sample] = Choice(self, cell, standing, float(value), noise)
+        return self._choices[sample]
+
+    @property
+    def cell(self) -> Cell:
+        return self.choice().cell
+
+    @property
+    def noise(self) -> float:
+        return self.choice().noise
+
+    @property
+    def settings(self) -> Settings:
+        return self.choice().settings
+
+    @cached_property
+    def plateau(self) -> Flags:
+        return plateau_of(self.values()[1], self.noise)
 
     @property
     def best(self) -> Metrics:
-        return self.metrics.at(*self.cell, WHOLE)
+        return self.common.at(*self.cell, WHOLE)
 
 
-def as_good(grids: Sequence[Grid], sample: int = WHOLE) -> list[tuple[Grid, Cell]]:
-    """The families, each at its middle, that the leader does not convincingly beat."""
-    middles = [(grid, *grid.middle(sample)) for grid in grids]
-    leader, lead_cell, lead = max(middles, key=lambda middle: middle[2])
-    close = []
-    for grid, cell, value in middles:
-        error = (leader.resampled(lead_cell) - grid.resampled(cell)).std()
-        # Too few images convince of nothing, short of reaching a floor that others miss.
-        margin = 2 if grid.goal.held else np.inf
-        if grid.images >= FEWEST_IMAGES:
-            margin = _CONVINCING * error
-        if lead - value <= margin + _ROUNDING:
-            close.append((grid, cell))
-    return close
-
-
-def _for_goal(family: ParameterGrid, goal: Goal) -> ParameterGrid:
-    """A threshold that only trims can only lower AP; any other must at least be low."""
-    if not goal.ranked:
-        return family
-    return family.over(family.thresholds[: 1 if family.base.method.threshold_trims else 4])
-
-
-def _as_rival(family: ParameterGrid, least: float, deep: bool) -> ParameterGrid:
-    """Other methods are tried where the first found its answers; slow ones more coarsely."""
-    method = family.base.method
-    thresholds = [value for value in family.thresholds if value >= least] or family.thresholds[-1:]
-    stride = 1 if method.many_thresholds else 3 if deep else 1 if method.threshold_trims else 2
-    if not method.threshold_trims and len(thresholds) > 10:
-        thresholds = rounder(thresholds, 2)
-    values = (*family.values[:-1:stride], family.values[-1])
-    return replace(family, values=values, thresholds=tuple(thresholds))
-
-
-def search(
-    evaluator: Evaluator, goal: Goal, families: Sequence[ParameterGrid], progress: Progress
-) -> list[Grid]:
-    scorer = Scorer(evaluator, search_weights(len(evaluator)), goal.ranked)
-
-    def swept(family: ParameterGrid, start: float, end: float) -> Grid:
-        watch = share_of(progress, start, end)
-        metrics = measure(scorer, family.base, family.vary, family.thresholds, watch)
-        return Grid(family, metrics, goal, len(evaluator))
-
-    home, *others = (_for_goal(family, goal) for family in families)
-    first_share = 3 / (len(others) + 3)
-    grids = [swept(home, 0, first_share)]
-    lowest = int(np.flatnonzero(grids[0].plateau.any(axis=0))[0])
-    least = home.thresholds[lowest // 2]
-    entering = int(np.count_nonzero(evaluator.candidates.items.scores >= least))
-    deep = entering > max(_QUICK_ROWS * len(evaluator), 20_000)
-    # Ignoring classes multiplies the pairs, so among many candidates only today's method tries it.
-    rivals = [
-        _as_rival(family, least, deep)
-        for family in others
-        if not deep
-        or family.base.method is home.base.method
-        or family.base["class_aware"] == home.base["class_aware"]
+def as_good(sweeps: Sequence[GoalSweep], sample: int = WHOLE) -> list[Choice]:
+    """The sweeps, each at its middle, that the leader does not convincingly beat."""
+    choices = [sweep.choice(sample) for sweep in sweeps]
+    # Among many methods one clears a limit by luck, so a better standing must be much better.
+    top = max(choice.standing for choice in choices)
+    first = choices[0].standing
+    wanted = first if first >= max(top - 1, Standing.BARELY) else top
+    choices = [choice for choice in choices if choice.standing == wanted]
+    leader = max(choices, key=lambda choice: choice.value)
+    if wanted is Standing.MISSED:
+        return [leader]
+    if sweeps[0].groups.count < FEWEST_GROUPS:  # too few to convince of anything
+        return choices
+    lead = leader.resampled
+    return [
+        choice
+        for choice in choices
+        if leader.value - choice.value <= _CONVINCING * (lead - choice.resampled).std() + _ROUNDING
     ]
-    shares = np.linspace(first_share, 1, len(rivals) + 1)
-    return grids + [swept(rival, *shares[at : at + 2]) for at, rival in enumerate(rivals)]
+
+
+def choose(sweeps: Sequence[GoalSweep], sample: int = WHOLE) -> Choice:
+    """Of those that are as good, the first: `sweeps` come by convenience."""
+    return as_good(sweeps, sample)[0]

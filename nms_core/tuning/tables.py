@@ -14,23 +14,22 @@ from nms_core.evaluation.pool import Progress, quietly
 from nms_core.evaluation.sweeping import measure
 from nms_core.model import Dataset, Detections
 from nms_core.tuning import wording
-from nms_core.tuning.advice import Advice
+from nms_core.tuning.goals import Goal
 from nms_core.tuning.parameter_grids import ParameterGrid
+from nms_core.tuning.recommendation import Recommendation
 from nms_core.tuning.resampling import Gain
 
 
-def full_sweep(
-    evaluator: Evaluator, family: ParameterGrid, progress: Progress = quietly
-) -> Metrics:
-    """Every metric of a family, as values × thresholds."""
-    metrics = measure(Scorer(evaluator), family.base, family.vary, family.thresholds, progress)
+def full_sweep(evaluator: Evaluator, grid: ParameterGrid, progress: Progress = quietly) -> Metrics:
+    """Every metric of a grid, as values × thresholds."""
+    metrics = measure(Scorer(evaluator), grid.base, grid.vary, grid.thresholds, progress)
     return metrics.at(..., 0)
 
 
-def sweep_csv(family: ParameterGrid, metrics: Metrics) -> bytes:
+def sweep_csv(grid: ParameterGrid, metrics: Metrics) -> bytes:
     """A row for each setting: the method, its keywords for `suppress`, and the metrics."""
     rows = [
-        {"method": family.base.method.name, **family.settings((row, column)).keywords}
+        {"method": grid.base.method.name, **grid.settings((row, column)).keywords}
         | metrics.at(row, column).as_dict()
         for row, column in np.ndindex(metrics.hits.shape)
     ]
@@ -41,33 +40,71 @@ def sweep_csv(family: ParameterGrid, metrics: Metrics) -> bytes:
     return text.getvalue().encode()
 
 
-def _gain(gain: Gain | None) -> dict[str, Any] | None:
+def _figures(goal: Goal, metrics: Metrics) -> dict[str, Any]:
+    cost = {"cost_per_image": float(goal.of(metrics))} if goal.name == "cost" else {}
+    per_image = {"false_alarms_per_image": float(metrics.false_alarms_per_image)}
+    return metrics.as_dict() | per_image | cost
+
+
+def gain_document(goal: Goal, gain: Gain | None) -> dict[str, Any] | None:
     if gain is None:
         return None
-    interval = [gain.low, gain.high]
-    return {"estimate": gain.estimate, "interval": interval, "metrics": gain.after.as_dict()}
+    figures = _figures(goal, gain.after)
+    return {"estimate": gain.estimate, "interval": list(gain.interval), "metrics": figures}
 
 
-def as_document(advice: Advice) -> dict[str, Any]:
+def class_key(advice: Recommendation, label: int) -> int | str:
+    """A class as the candidates give it: by number or, if they have none, by name."""
+    items = advice.evaluator.candidates.items
+    return label if items.numbered else items.class_name(label)
+
+
+def class_keys(advice: Recommendation) -> list[int | str] | None:
+    """The classes that were judged; None for all."""
+    labels = advice.evaluator.scope.labels
+    return None if labels is None else [class_key(advice, label) for label in labels]
+
+
+def as_document(advice: Recommendation) -> dict[str, Any]:
     """What `nms-explorer tune --json` prints."""
-    goal, offer, evaluator = advice.goal, advice.per_class, advice.evaluator
+    goal, offer, evaluator, test = advice.goal, advice.per_class, advice.evaluator, advice.test
     name = evaluator.truth.items.class_name
     return {
-        "method": advice.settings.method.name,
-        "settings": advice.settings.keywords,
-        "metrics": advice.metrics.as_dict(),
-        "goal": {"name": goal.name, "floor": goal.floor if goal.held else None},
+        "method": advice.recommended.method.name,
+        "settings": advice.recommended.keywords,
+        "classes": class_keys(advice),
+        "metrics": _figures(goal, advice.metrics),
+        "goal": {
+            "name": goal.name,
+            "floor": goal.floor if goal.held else None,
+            "miss_cost": goal.miss_cost if goal.name == "cost" else None,
+            "max_false_alarms": goal.max_false_alarms,
+        },
         "matching_iou": evaluator.matching_iou,
-        "matched_on": "masks" if evaluator.on_masks else "boxes",
+        "matched_on": evaluator.judged_on,
         "images": len(evaluator),
+        "groups": advice.groups.count,
         "today": {
             "method": advice.today.method.name,
             "settings": advice.today.keywords,
-            "metrics": advice.today_metrics.as_dict(),
+            "metrics": _figures(goal, advice.today_metrics),
         },
         "verdict": advice.verdict.value,
-        "gain": _gain(advice.gain),
-        "noise": advice.grid.noise,
+        "gain": gain_document(goal, advice.gain),
+        "noise": advice.sweep.noise,
+        "floor_assured": advice.floor_assured,
+        "images_needed": advice.images_needed,
+        "missing_labels_suspected": advice.suspects.suspected,
+        "mask_gain": gain_document(goal, advice.mask_gain),
+        "test": test
+        and {
+            "images": len(test.groups.of_image),
+            "metrics": _figures(goal, test.gain.after),
+            "today": _figures(goal, test.gain.before),
+            "gain": test.gain.estimate,
+            "interval": list(test.gain.interval) if test.telling else None,
+            "floor_held": test.floor_held,
+        },
         "per_class": offer
         and {
             "method": offer.settings.method.name,
@@ -76,9 +113,9 @@ def as_document(advice: Advice) -> dict[str, Any]:
                 {"label": label, "name": name(label), "settings": own}
                 for label, own in offer.overrides.items()
             ],
-            "gain": _gain(offer.gain),
+            "gain": gain_document(goal, offer.gain),
         },
-        "notes": wording.notes(advice),
+        "notes": [*filter(None, [wording.missing_labels_sentence(advice)]), *wording.notes(advice)],
     }
 
 

@@ -1,43 +1,56 @@
-"""Advice in sentences, the same for the page, the command line and the report."""
+"""Advice in sentences, the same for the page, the command line, notebooks and the report."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nms_core.evaluation.error_analysis import Blame
+from nms_core.evaluation.error_analysis import Errors
 from nms_core.evaluation.evaluator import Evaluator
-from nms_core.evaluation.metrics import TITLES
+from nms_core.evaluation.metrics import COUNT_TITLES, TITLES, Metrics
+from nms_core.evaluation.scope import Scope
 from nms_core.methods import Settings
-from nms_core.model.wording import counted, listed
-from nms_core.model.wording import setting as spelled
-from nms_core.tuning.advice import Advice, Study, Verdict
-from nms_core.tuning.goals import Goal
+from nms_core.model.wording import counted, listed, some_of
+from nms_core.tuning.goals import Goal, Limit
 from nms_core.tuning.parameter_grids import variant_title
 from nms_core.tuning.per_class import PerClass
-from nms_core.tuning.resampling import FEWEST_IMAGES, Gain
-from nms_core.tuning.search import Grid
+from nms_core.tuning.recommendation import Recommendation, Verdict
+from nms_core.tuning.resampling import FEWEST_GROUPS, Gain
+from nms_core.tuning.search import GoalSweep
+from nms_core.tuning.thresholds import roundest
+
+if TYPE_CHECKING:
+    from nms_core.tuning.models import ModelComparison
 
 _HEADLINES = {
     Verdict.REAL: "The gain is real",
     Verdict.SMALL: "The gain is steady, but too small to matter",
     Verdict.NOISE: "The difference is noise",
     Verdict.WORSE: "Today's settings do better",
-    Verdict.REACHES_FLOOR: "This reaches the floor; today's settings miss it",
-    Verdict.OUT_OF_REACH: "No setting reaches the floor",
+    Verdict.REACHES_FLOOR: "This {meets}; today's settings miss it",
+    Verdict.SAFER: "This {meets} with more to spare than today's settings",
+    Verdict.OUT_OF_REACH: "No setting {meets}",
     Verdict.UNTESTED: "Too few images to tell",
 }
-_ADVICE = {
+_CONCLUSIONS = {
     Verdict.SMALL: " Another set of images would move the figure itself by more than that.",
     Verdict.NOISE: " These images give no reason to change.",
     Verdict.WORSE: " Keep today's settings.",
 }
+_PER_IMAGE = ("count_error", "cost", "false_alarms_per_image")
+_SHAPE_NOUNS = {"boxes": "box", "rotated boxes": "rotated box", "masks": "mask"}
 
 
 def figure(name: str, value: Any, signed: bool = False) -> str:
     """One metric's value, or its change."""
     if value is None or np.isnan(value):
         return "–"
-    return f"{value:{'+' * signed}z.{2 if name == 'count_error' else 3}f}".replace("-", "−")
+    sign, digits = "+" if signed else "", 2 if name in _PER_IMAGE else 3
+    return f"{value:{sign}z.{digits}f}".replace("-", "−")
+
+
+def spelled(value: float) -> str:
+    """A setting in full, since scores near 1 may need every digit."""
+    return f"{value:.2f}" if round(value, 2) == value else np.format_float_positional(value)
 
 
 def lower_first(label: str) -> str:
@@ -62,47 +75,113 @@ def describe(settings: Settings) -> str:
 def change_of(goal: Goal, gain: Gain) -> tuple[str, str]:
     """The change in the goal's metric, and its interval."""
     sign = -1 if goal.lower_is_better else 1
-    low, high = (
-        figure(goal.name, end, True) for end in sorted([sign * gain.low, sign * gain.high])
-    )
+    low, high = (figure(goal.name, end, True) for end in sorted(sign * np.array(gain.interval)))
     return figure(goal.name, sign * gain.estimate, True), f"{low} to {high}"
 
 
-def headline(advice: Advice) -> str:
-    if advice.unchanged and advice.verdict is Verdict.NOISE:
-        return "Nothing to change"
-    return _HEADLINES[advice.verdict]
+def _limit_noun(goal: Goal) -> str:
+    if len(goal.limits) > 1:
+        return "pair of limits"
+    return "floor" if goal.max_false_alarms is None else "limit on false alarms"
 
 
-def gain_sentence(advice: Advice) -> str:
-    goal, gain, verdict = advice.goal, advice.gain, advice.verdict
-    held = goal.held or goal.name
+def _limited(goal: Goal, metrics: Metrics) -> str:
+    """Such as "a precision of 0.912"."""
+
+    def one(limit: Limit) -> str:
+        value, digits = float(metrics[limit.metric]), 3 if limit.is_floor else 2
+        while digits < 9 and value != limit.bound == round(value, digits):
+            digits += 1
+        if limit.is_floor:
+            return f"a {limit.metric} of {value:.{digits}f}"
+        return f"{value:.{digits}f} false alarms per image"
+
+    return listed([one(limit) for limit in goal.limits])
+
+
+def choice_title(advice: Recommendation) -> str:
+    if advice.unchanged and advice.verdict is not Verdict.OUT_OF_REACH:
+        return "Keep today's settings"
+    return {
+        Verdict.NOISE: "Best on these images, though not clearly better than today's",
+        Verdict.WORSE: "Best on these images only",
+        Verdict.OUT_OF_REACH: "The nearest setting",
+    }.get(advice.verdict, "What to set")
+
+
+def headline(advice: Recommendation) -> str:
+    goal, verdict = advice.goal, advice.verdict
+    if advice.unchanged and verdict is Verdict.NOISE:
+        return "Nothing better was found" if advice.floor_assured is False else "Nothing to change"
+    if verdict is Verdict.UNTESTED and advice.groups.count < len(advice.evaluator):
+        return "Too few different scenes to tell"
+    verb = "reaches" if goal.max_false_alarms is None else "keeps"
+    meets = f"{verb} the {_limit_noun(goal)}"
+    if verdict in (Verdict.REACHES_FLOOR, Verdict.SAFER) and not advice.floor_assured:
+        meets += " on these images"
+    return _HEADLINES[verdict].format(meets=meets)
+
+
+def gain_sentence(advice: Recommendation) -> str:
+    goal, gain, verdict, groups = advice.goal, advice.gain, advice.verdict, advice.groups
     if verdict is Verdict.OUT_OF_REACH:
-        nearest = figure(held, getattr(advice.metrics, held))
-        return f"The nearest has a {held} of {nearest}. Lower the floor, or improve the detector."
+        ease = "Lower the floor" if goal.max_false_alarms is None else "Ease the limits"
+        return f"The nearest has {_limited(goal, advice.metrics)}. {ease}, or improve the detector."
     if gain is None:
+        images = counted(len(advice.evaluator), "image")
+        if groups.count < len(advice.evaluator):
+            images += f" in {counted(groups.count, 'group')}"
         return (
-            f"With {counted(len(advice.evaluator), 'image')}, none can be held out to test"
-            f" the choice, so the figures flatter it. Label at least {FEWEST_IMAGES}."
+            f"With {images}, too few can be held out to test the choice, so the figures flatter"
+            f" it. Label at least {FEWEST_GROUPS} images that are unlike each other."
         )
     if advice.unchanged:
-        return "Today's settings are already the middle of the best plateau."
+        return "Today's settings are as good as the middle of the best plateau."
     change, interval = change_of(goal, gain)
-    sentence = (
+    return (
         f"On images that did not choose the settings, {lower_first(goal.metric_title)} changes by"
-        f" {change} (95% interval {interval})."
-    )
-    if goal.held:
-        before, after = (figure(held, getattr(side, held)) for side in (gain.before, gain.after))
-        sentence += f" {TITLES[held]} there goes from {before} to {after}"
-        sentence += "." if goal.met(gain.after) else ", which falls short: raise the floor."
-    return sentence + _ADVICE.get(verdict, "")
+        f" {change} (95% interval for as many new images: {interval})."
+    ) + _CONCLUSIONS.get(verdict, "")
 
 
-def cost_sentence(advice: Advice) -> str:
+def floor_sentence(advice: Recommendation) -> str:
+    goal, noun = advice.goal, _limit_noun(advice.goal)
+    if advice.floor_assured is None or advice.verdict is Verdict.OUT_OF_REACH:
+        return ""
+    here = f"These images give {_limited(goal, advice.metrics)}"
+    if advice.floor_assured:
+        return f"{here}: enough to spare that the {noun} holds on 9 in 10 new sets like them."
+    if advice.test and not advice.test.floor_held:
+        return f"{here}, but the {noun} cannot be promised for other images."
+    remedy = "No number of images could promise it, as there is nothing to spare."
+    if advice.images_needed:
+        remedy = f"That would take about {advice.images_needed:,} labelled images like these."
+    return f"{here}, but the {noun} cannot be promised for new images. {remedy}"
+
+
+def test_sentence(advice: Recommendation) -> str:
+    if (test := advice.test) is None:
+        return ""
+    goal, gain, images = advice.goal, test.gain, counted(len(test.groups.of_image), "image")
+    old, new = (figure(goal.name, goal.of(side)) for side in (gain.before, gain.after))
+    sentence = f"On the test set's {images}, {lower_first(goal.metric_title)} "
+    if advice.unchanged:
+        sentence += f"is {new}."
+    elif test.telling:
+        change, interval = change_of(goal, gain)
+        sentence += f"goes from {old} to {new} ({change}; 95% interval {interval})."
+    else:
+        sentence += f"goes from {old} to {new}; they are too few for an interval."
+    if test.floor_held is None:
+        return sentence
+    outcome = "holds" if test.floor_held else "is missed"
+    return f"{sentence} The {_limit_noun(goal)} {outcome} there, with {_limited(goal, gain.after)}."
+
+
+def cost_sentence(advice: Recommendation) -> str:
     old, new, parts = advice.today_metrics, advice.metrics, []
     for noun, name in ("miss", "misses"), ("false alarm", "false_alarms"):
-        change = int(getattr(new, name) - getattr(old, name))
+        change = int(new[name] - old[name])
         number, nouns = counted(abs(change), noun).split(" ", 1)
         amount = f"{number} {'fewer' if change < 0 else 'more'}" if change else "as many"
         parts.append(f"{amount} {nouns}")
@@ -110,28 +189,29 @@ def cost_sentence(advice: Advice) -> str:
 
 
 def judging_sentence(evaluator: Evaluator) -> str:
-    images, objects = (
-        counted(len(evaluator), "image"),
-        counted(int(evaluator.counted.sum()), "object"),
-    )
-    shape = "mask" if evaluator.on_masks else "box"
+    images = counted(len(evaluator), "image")
+    objects = counted(int(evaluator.counted.sum()), "object")
     return (
-        f"On {images} with {objects}. A {shape} hits from matching IoU {evaluator.matching_iou:g}."
+        f"On {images} with {objects}. A {_SHAPE_NOUNS[evaluator.judged_on]} is a hit (a true"
+        f" positive) from matching IoU {evaluator.matching_iou:g}."
     )
 
 
-def search_sentence(found: Study) -> str:
-    methods = counted(len(found.ranking()), "method")
-    choice = "The middle of the best plateau"
-    if found.goal.held and found.goal.safely_met(found.metrics):
-        choice = "The best safely over the floor"
-    return f"{choice}, among {found.tried:,} settings of {methods}."
+def search_sentence(advice: Recommendation) -> str:
+    among = f"among {advice.tried:,} settings of {counted(len(advice.ranking()), 'method')}"
+    if advice.verdict is Verdict.OUT_OF_REACH:
+        return f"The nearest to the {_limit_noun(advice.goal)}, {among}."
+    if advice.unchanged:
+        return f"Nothing clearly better {among}."
+    if advice.floor_assured:
+        return f"The best that safely keeps the {_limit_noun(advice.goal)}, {among}."
+    return f"The middle of the best plateau, {among}."
 
 
-def ceiling_sentence(evaluator: Evaluator, result: Blame) -> str:
+def ceiling_sentence(evaluator: Evaluator, result: Errors) -> str:
     now, perfect, most = (
         figure("recall", flags.sum() / evaluator.counted.sum())
-        for flags in (result.found, result.reachable, result.proposed)
+        for flags in (result.found, result.oracle_found, result.proposed)
     )
     return (
         f"Recall is {now}. A perfect NMS would reach {perfect} at this score threshold, and {most}"
@@ -139,42 +219,59 @@ def ceiling_sentence(evaluator: Evaluator, result: Blame) -> str:
     )
 
 
-def plateau_ranges(grid: Grid) -> dict[str, str]:
-    """By label, how far each setting can move from the middle while the other stays."""
-    family, (row, column) = grid.family, grid.cell
-    lines = [(family.values, grid.plateau[:, column], row)] if family.vary else []
-    lines.append((family.thresholds, grid.plateau[row], column))
-    ranges = {}
-    for label, (values, good, at) in zip(main_values(grid.settings), lines, strict=True):
-        gaps = np.flatnonzero(~good)
-        low, high = gaps[gaps < at].max(initial=-1) + 1, gaps[gaps > at].min(initial=len(good)) - 1
-        if low < high:
-            ranges[label] = f"{spelled(values[low])} to {spelled(values[high])}"
+def _stretch(good: Any, at: int) -> tuple[int, int]:
+    gaps = np.flatnonzero(~good)
+    return gaps[gaps < at].max(initial=-1) + 1, gaps[gaps > at].min(initial=len(good)) - 1
+
+
+def plateau_ranges(sweep: GoalSweep, settings: Settings | None = None) -> dict[str, str]:
+    """By label, how far each setting can move from the middle while the other stays.
+
+    Empty if `settings` are given and are not that middle.
+    """
+    grid, (row, column), middle = sweep.grid, sweep.cell, sweep.settings
+    settings, ranges = settings or middle, {}
+    low, high = _stretch(sweep.plateau[row], column)
+    threshold, swept = settings["score_threshold"], middle.swept
+    if variant_title(settings) != grid.title or threshold is None:
+        return {}
+    if swept:
+        if settings[swept.name] != middle[swept.name]:
+            return {}
+        first, last = _stretch(sweep.plateau[:, column], row)
+        if first < last:
+            ranges[swept.label] = f"{spelled(grid.values[first])} to {spelled(grid.values[last])}"
+    start, end = grid.thresholds[low], grid.thresholds[high]
+    if start <= threshold <= end and start < end:  # round both ends inwards
+        start = roundest(start, start + (threshold - start) / 3) if low else start
+        end = roundest(end - (end - threshold) / 3, end)
+        ranges["Score threshold"] = f"{spelled(start)} to {spelled(end)}"
     return ranges
 
 
-def plateau_sentence(advice: Advice) -> str:
-    ranges = [f"{lower_first(name)} {span}" for name, span in plateau_ranges(advice.grid).items()]
-    if not ranges:
-        return "No neighbouring setting is as good."
-    noise = figure(advice.goal.name, advice.grid.noise)
-    within = f", within the noise of ±{noise}" if advice.grid.noise else ""
-    return f"As good{within}: {' or '.join(ranges)}."
+def plateau_sentence(advice: Recommendation) -> str:
+    spans = plateau_ranges(advice.sweep, advice.recommended)
+    if not spans:
+        return ""
+    noise = figure(advice.goal.name, advice.sweep.noise)
+    within = f", within the noise of ±{noise}" if advice.sweep.noise else ""
+    ranges = " or ".join(f"{lower_first(name)} {span}" for name, span in spans.items())
+    return f"As good{within}: {ranges}."
 
 
-def per_class_sentence(advice: Advice, tried: PerClass) -> str:
+def per_class_sentence(advice: Recommendation, tried: PerClass) -> str:
     change, interval = change_of(advice.goal, tried.gain)
-    classes = counted(len(tried.overrides), "class")
-    verdict = "That is a real gain" if advice.per_class else "That is too little to count"
-    if tried.gain.real and not advice.per_class:
-        verdict = "But there they miss the floor"
+    conclusion = "That is a real gain" if advice.per_class else "That is too little to count"
+    if not advice.goal.met(tried.gain.after):
+        conclusion = f"But there they miss the {_limit_noun(advice.goal)}"
     return (
-        f"Settings of their own for {classes} change held-out {advice.goal.text} by a further"
-        f" {change} (95% interval {interval}). {verdict}."
+        f"Settings of their own for {counted(len(tried.overrides), 'class')} change held-out"
+        f" {lower_first(advice.goal.metric_title)} by a further {change} (95% interval"
+        f" {interval}). {conclusion}."
     )
 
 
-def override_texts(advice: Advice, offer: PerClass) -> dict[str, str]:
+def override_texts(advice: Recommendation, offer: PerClass) -> dict[str, str]:
     """By class name, what differs."""
     known, name = offer.settings.method.settings, advice.evaluator.truth.items.class_name
     return {
@@ -185,6 +282,82 @@ def override_texts(advice: Advice, offer: PerClass) -> dict[str, str]:
     }
 
 
+def missing_labels_sentence(advice: Recommendation) -> str:
+    suspects = advice.suspects
+    if not suspects.suspected:
+        return ""
+    return (
+        f"Objects may be missing from the labels: {suspects.confident:,} false alarms (false"
+        " positives) lie apart from every labelled object, yet score higher than half of the hits."
+        " If they are real, this advice sets the score threshold too high. Look at them first."
+    )
+
+
+def groups_sentence(advice: Recommendation) -> str:
+    groups, images = advice.groups, len(advice.evaluator)
+    if groups.count == images:
+        return ""
+    kind = "belong to" if groups.named else "include near-duplicate frames, and form"
+    return (
+        f"The {images:,} images {kind} {counted(groups.count, 'group')}. Each group is held out"
+        " and resampled as one."
+    )
+
+
+def scope_sentence(scope: Scope) -> str:
+    if scope.labels is None:
+        return ""
+    judged = some_of([scope.known[label] for label in scope.labels])
+    if scope.chosen:
+        return f"Only {judged} {'is' if len(scope.labels) == 1 else 'are'} judged and kept."
+    return (
+        f"The ground truth has no labels for {counted(len(scope.left_out), 'class')} of the"
+        f" candidates ({some_of(scope.left_out)}). Judging and exports leave those out."
+    )
+
+
+def classes_sentence(advice: Recommendation) -> str:
+    return scope_sentence(advice.evaluator.scope)
+
+
+def masks_sentence(advice: Recommendation) -> str:
+    if (gain := advice.mask_gain) is None:
+        return ""
+    change, interval = change_of(advice.goal, gain)
+    worth = advice.recommended.values.get("suppress_on") != "boxes"
+    conclusion = "Mask NMS is not worth its cost here."
+    if gain.real and worth:
+        conclusion = "Mask NMS is worth it."
+    elif worth:
+        conclusion = "Suppressing on boxes may do as well."
+    return (
+        f"Suppressing on masks instead of boxes, each at its best, changes held-out"
+        f" {lower_first(advice.goal.metric_title)} by {change} (95% interval {interval})."
+        f" {conclusion}"
+    )
+
+
+def models_sentence(comparison: "ModelComparison", other: str) -> str:
+    best, lead = comparison.best, comparison.leads[other]
+    goal = comparison.advice[best].goal
+    if lead is None:
+        return f"{best} leads {other} here, but the images are too few to tell."
+    if not goal.met(comparison.advice[other].metrics) and goal.met(comparison.advice[best].metrics):
+        return (
+            f"{best} is better than {other}, which misses the {_limit_noun(goal)} at any setting."
+        )
+    change, interval = change_of(goal, lead)
+    finding = (
+        f"{best} is better than {other}"
+        if lead.real
+        else f"{best} and {other} cannot be told apart"
+    )
+    return (
+        f"{finding}: with each at its own best settings, held-out {lower_first(goal.metric_title)}"
+        f" differs by {change} (paired 95% interval {interval})."
+    )
+
+
 def cap_note(over_cap: float, cap: int | None) -> str:
     return (
         f"AP leaves out {counted(int(over_cap), 'kept box')}: as COCO does, it looks only"
@@ -192,21 +365,76 @@ def cap_note(over_cap: float, cap: int | None) -> str:
     )
 
 
-def notes(advice: Advice) -> list[str]:
+def shapes_note(evaluator: Evaluator) -> str:
+    ours, theirs = (
+        side.items.corners is not None for side in (evaluator.candidates, evaluator.truth)
+    )
+    if ours == theirs or evaluator.on_masks:
+        return ""
+    side = "candidates are" if ours else "ground truth is"
+    return f"Only the {side} rotated, so boxes are matched by their upright bounds."
+
+
+def notes(advice: Recommendation) -> list[str]:
     """What else a reader should know before acting."""
-    found = list(advice.support.notes)
+    found = [classes_sentence(advice), groups_sentence(advice), masks_sentence(advice)]
+    found += [shapes_note(advice.evaluator), *advice.support.notes]
     if over_cap := max(advice.metrics.over_cap, advice.today_metrics.over_cap):
         found.append(cap_note(float(over_cap), advice.evaluator.ap_cap))
-    sides = {"Today's": advice.today_metrics, "The recommended": advice.metrics}
-    found += [
-        f"{name} settings only just reach the floor, so other images may well fall short of it."
-        for name, metrics in sides.items()
-        if advice.goal.met(metrics) and not advice.goal.safely_met(metrics)
-    ]
-    lowest = advice.settings["score_threshold"]
+    lowest = advice.recommended["score_threshold"] or 0
     if advice.goal.ranked and (advice.today["score_threshold"] or 0) > lowest:
         found.append(
             "AP never falls when weak boxes are added, so some of this gain comes from the lower"
             " score threshold alone. For boxes that people will look at, tune for F1."
         )
-    return found
+    return list(filter(None, found))
+
+
+def metrics_table(goal: Goal | None, sides: dict[str, Metrics]) -> list[str]:
+    """Lines of plain text: a row for each metric, a column for each side."""
+    rows = [["", *sides]]
+    if goal and goal.name == "cost":
+        rows.append([goal.metric_title, *(figure("cost", goal.of(one)) for one in sides.values())])
+    for name, title in TITLES.items():
+        rows.append([title, *(figure(name, one[name]) for one in sides.values())])
+    for name, title in COUNT_TITLES.items():
+        rows.append([title, *(f"{one[name]:,.0f}" for one in sides.values())])
+    return aligned_rows(rows)
+
+
+def aligned_rows(rows: list[list[str]]) -> list[str]:
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return [
+        title.ljust(first)
+        + "".join(f"  {cell:>{w}}" for cell, w in zip(cells, widths, strict=True))
+        for title, *cells in rows
+    ]
+
+
+def summary(advice: Recommendation, flags: str = "") -> str:
+    """The cards as plain text."""
+    said = [
+        f"{headline(advice)}. {gain_sentence(advice)}",
+        floor_sentence(advice),
+        test_sentence(advice),
+        missing_labels_sentence(advice),
+        plateau_sentence(advice),
+    ]
+    sides = {"Today": advice.today_metrics, "Recommended": advice.metrics}
+    lines = [
+        f"Goal: {advice.goal.text}",
+        f"Set:   {describe(advice.recommended)}",
+        *([f"       {flags}"] if flags else []),
+        f"Today: {describe(advice.today)}",
+        "",
+        *filter(None, said),
+        "",
+        *metrics_table(advice.goal, sides),
+        "",
+        judging_sentence(advice.evaluator),
+    ]
+    if offer := advice.per_class:
+        lines += ["", per_class_sentence(advice, offer)]
+        lines += [f"  {name}: {text}" for name, text in override_texts(advice, offer).items()]
+        lines.append(f"  all others: {describe(offer.settings)}")
+    return "\n".join(lines)

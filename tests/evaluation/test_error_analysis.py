@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 import nms_core as nms
 from nms_core.evaluation import breakdown
-from nms_core.evaluation.error_analysis import NO_FAULT, Alarm, Miss, blame, blame_images
+from nms_core.evaluation.error_analysis import NO_FAULT, Alarm, Miss, analyse_errors, analyse_images
 from nms_core.evaluation.evaluator import Evaluator
 from nms_core.evaluation.metrics import metrics_of
-from nms_core.evaluation.oracle_recall import reachable
+from nms_core.evaluation.oracle_recall import oracle_found
 from nms_core.methods import configure
 from nms_core.trace import Fate, record
 from tests.tuning.helpers import one_image, random_set, reference, suppressed
@@ -24,7 +24,7 @@ def test_each_cause_of_a_miss():
     objects = [at(0), at(25), at(300), at(500), at(700), at(900)]
     candidates = [[*at(0), 0.9], [*at(25), 0.8], [*at(500), 0.7], [*at(700), 0.1], [*at(900), 0.6]]
     evaluator = Evaluator(*one_image(candidates, objects, labels=[0, 0, 1, 0, 0]))
-    result = blame(evaluator, configure(score_threshold=0.3, max_detections=2))
+    result = analyse_errors(evaluator, configure(score_threshold=0.3, max_detections=2))
     assert result.misses.tolist() == [
         NO_FAULT,
         Miss.SUPPRESSED,
@@ -34,17 +34,17 @@ def test_each_cause_of_a_miss():
         Miss.CAPPED,
     ]
     assert result.lost.tolist() == [-1, 1, -1, 2, 3, 4]
-    assert (result.found.sum(), result.reachable.sum(), result.proposed.sum()) == (1, 3, 4)
+    assert (result.found.sum(), result.oracle_found.sum(), result.proposed.sum()) == (1, 3, 4)
 
 
 def test_each_cause_of_a_false_alarm():
     candidates = [[*at(x), 0.9 - step / 10] for step, x in enumerate([0, 5, 60, 0, 500])]
     evaluator = Evaluator(*one_image(candidates, [at(0)], labels=[0, 0, 0, 1, 0]))
-    assert blame(evaluator, configure("none")).alarms.tolist() == [NO_FAULT, *Alarm]
+    assert analyse_errors(evaluator, configure("none")).alarms.tolist() == [NO_FAULT, *Alarm]
 
 
 def test_one_box_cannot_find_two_objects():
-    result = blame(Evaluator(*one_image([[*at(10), 0.9]], [at(0), at(25)])), configure())
+    result = analyse_errors(Evaluator(*one_image([[*at(10), 0.9]], [at(0), at(25)])), configure())
     assert result.misses.tolist() == [NO_FAULT, Miss.NEVER_PROPOSED]
     assert result.proposed.sum() == 1
 
@@ -60,11 +60,14 @@ def test_one_box_cannot_find_two_objects():
 def test_causes_add_up_and_agree_with_the_trace(seed, method, shape, **keywords):
     settings = configure(method, score_threshold=0.4, **keywords)
     evaluator = Evaluator(*random_set(seed, **shape if settings.method.uses_masks else {}))
-    result, metrics = blame(evaluator, settings), metrics_of(evaluator, evaluator.judge(settings))
+    result, metrics = (
+        analyse_errors(evaluator, settings),
+        metrics_of(evaluator, evaluator.judge(settings)),
+    )
     assert result.miss_totals().sum() == metrics.misses
     assert result.alarm_totals().sum() == metrics.false_alarms
-    assert result.reachable.sum() <= result.proposed.sum()
-    assert result.found.sum() <= result.reachable.sum() or method == "wbf"
+    assert result.oracle_found.sum() <= result.proposed.sum()
+    assert result.found.sum() <= result.oracle_found.sum() or method == "wbf"
     fates = {
         Miss.UNDER_THRESHOLD: [Fate.TOO_LOW],
         Miss.CAPPED: [Fate.CAPPED],
@@ -85,7 +88,10 @@ def test_one_image_is_blamed_as_in_the_whole_set():
         Evaluator(*random_set(1, images=300)),
         configure("soft", score_threshold=0.5),
     )
-    whole, alone = blame(evaluator, settings), blame_images(evaluator, settings, slice(290, 291))
+    whole, alone = (
+        analyse_errors(evaluator, settings),
+        analyse_images(evaluator, settings, slice(290, 291)),
+    )
     assert whole.lost[evaluator.object_images == 290].tolist() == alone.lost.tolist()
     assert whole.alarms[whole.images == 290].tolist() == alone.alarms.tolist() != []
 
@@ -94,7 +100,7 @@ def test_one_image_is_blamed_as_in_the_whole_set():
 def test_a_perfect_nms_finds_the_most_that_any_pairing_does(pairs):
     most = max(len(pairs & set(enumerate(order))) for order in permutations(range(5)))
     objects, candidates = np.array(list(pairs), np.int64).reshape(-1, 2).T
-    assert reachable(objects, candidates, 5).sum() == most
+    assert oracle_found(objects, candidates, 5).sum() == most
 
 
 def test_class_rows_equal_pycocotools_on_each_class():

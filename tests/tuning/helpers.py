@@ -27,6 +27,19 @@ def one_image(candidates, objects, labels=None, truth_labels=None, crowd=None):
     return dataset(Detections, ours, [len(rows)]), dataset(GroundTruth, theirs, [len(objects)])
 
 
+def separate_boxes(scores, real, labels=None, per_image=10):
+    """Candidates that touch nothing; an object lies exactly under each that is `real`."""
+    x = 20 * (np.arange(len(scores)) % per_image)
+    boxes = np.column_stack([x, 0 * x, x + 10, 0 * x + 10])
+    labels = 0 * x if labels is None else labels
+    counts = real.reshape(-1, per_image).sum(axis=1)
+    ours = {"boxes": boxes, "scores": scores, "labels": labels}
+    theirs = {"boxes": boxes[real], "labels": labels[real]}
+    return dataset(Detections, ours, [per_image] * len(counts)), dataset(
+        GroundTruth, theirs, counts
+    )
+
+
 def ellipses(boxes):
     y, x = np.mgrid[:SIDE, :SIDE] + 0.5
     x1, y1, x2, y2 = np.reshape(boxes, (-1, 4)).T[..., None, None]
@@ -36,7 +49,7 @@ def ellipses(boxes):
 def random_set(seed, images=8, masks=False, columns=False, most_objects=6):
     """Whole pixels and two-digit scores, so that overlaps and scores often tie.
 
-    Some images are empty, some objects are crowd regions, and class 3 has no ground truth.
+    Some images are empty, some objects are crowd regions, and class 3 has no objects.
     """
     random = np.random.default_rng(seed)
     objects, classes, boxes, labels, scores, counts = [], [], [], [], [], []
@@ -60,6 +73,7 @@ def random_set(seed, images=8, masks=False, columns=False, most_objects=6):
         )
     )
     theirs = {"boxes": np.concatenate(objects), "labels": np.concatenate(classes)}
+    theirs["class_names"] = {label: f"class {label}" for label in range(4)}
     theirs["crowd"] = random.random(len(theirs["boxes"])) < 0.1
     if columns:
         table = (random.random((len(ours["scores"]), 4)) ** 4).round(2)

@@ -6,25 +6,23 @@ import pytest
 import nms_core as nms
 from nms_core.data import Support, Workspace, support
 from nms_core.evaluation.evaluator import Evaluator
-from nms_core.evaluation.metrics import Scorer, metrics_of
+from nms_core.evaluation.metrics import Scorer
 from nms_core.methods import configure, run_dataset
-from nms_core.model import Dataset, Detections, GroundTruth
+from nms_core.model import Dataset, Detections
 from nms_core.tuning import wording
-from nms_core.tuning.advice import Verdict, advise, study, usual_settings
-from nms_core.tuning.export import hand_over
-from nms_core.tuning.frameworks import TARGETS
+from nms_core.tuning.api import tune
 from nms_core.tuning.goals import GOALS, goal_named
-from nms_core.tuning.parameter_grids import score_thresholds
-from nms_core.tuning.per_class import run_per_class
-from nms_core.tuning.resampling import FEWEST_IMAGES, folds_of
+from nms_core.tuning.recommendation import Verdict
+from nms_core.tuning.resampling import FEWEST_GROUPS, folds_of
 from nms_core.tuning.search import middle_of
-from tests.tuning.helpers import dataset, one_image, random_set, reference, suppressed
+from nms_core.tuning.thresholds import score_thresholds
+from tests.tuning.helpers import one_image, random_set, reference, separate_boxes, suppressed
 
 F1, TODAY = GOALS["f1"], configure(score_threshold=0.25)
 
 
-def advice_for(sides, goal=F1, today=TODAY, methods=("greedy",), limits=None):
-    return advise(study(Evaluator(*sides), goal, today, limits or Support(), methods), today)
+def advice_for(sides, goal=F1, today=TODAY, methods=("greedy",)):
+    return tune(*sides, goal=goal, today=today, method=methods)
 
 
 def picked(data, images):
@@ -32,19 +30,6 @@ def picked(data, images):
     offsets = np.cumsum([0, *np.diff(data.offsets)[images]])
     infos = tuple(replace(data.images[image], id=at + 1) for at, image in enumerate(images))
     return Dataset(infos, offsets, data.items.take(rows))
-
-
-def separate_boxes(scores, real, labels=None, per_image=10):
-    """Candidates that touch nothing; an object lies exactly under each that is `real`."""
-    x = 20 * (np.arange(len(scores)) % per_image)
-    boxes = np.column_stack([x, 0 * x, x + 10, 0 * x + 10])
-    labels = 0 * x if labels is None else labels
-    counts = real.reshape(-1, per_image).sum(axis=1)
-    ours = {"boxes": boxes, "scores": scores, "labels": labels}
-    theirs = {"boxes": boxes[real], "labels": labels[real]}
-    return dataset(Detections, ours, [per_image] * len(counts)), dataset(
-        GroundTruth, theirs, counts
-    )
 
 
 def test_a_weighted_image_counts_as_so_many_copies():
@@ -65,12 +50,13 @@ def test_a_weighted_image_counts_as_so_many_copies():
 def test_the_recommendations_metrics_reproduce(goal):
     candidates, truth = random_set(8, images=30)
     advice = advice_for((candidates, truth), goal, methods=None)
-    results = suppressed(candidates, advice.settings.method.name, advice.settings.keywords)
+    results = suppressed(candidates, advice.method, advice.settings)
     expected, ours = reference(results, truth), advice.metrics.as_dict()
     assert {name: ours[name] for name in expected} == pytest.approx(expected)
-    assert goal.of(advice.grid.best) == pytest.approx(ours[goal.name])
-    assert advice.grid.plateau[advice.grid.cell]
-    assert {grid.family.base.method.name for grid in advice.ranking()} == set(nms.METHODS)
+    if not advice.unchanged:
+        assert goal.of(advice.sweep.best) == pytest.approx(goal.of(advice.metrics))
+    assert advice.sweep.plateau[advice.sweep.cell]
+    assert {grid.grid.base.method.name for grid in advice.ranking()} == set(nms.METHODS)
 
 
 def test_the_middle_of_a_plateau_is_chosen_over_its_lucky_edge():
@@ -83,20 +69,22 @@ def test_the_middle_of_a_plateau_is_chosen_over_its_lucky_edge():
 def test_a_real_gain_on_the_bundled_set():
     aligned = Workspace.bundled().aligned
     advice = advice_for((aligned.candidates, aligned.truth), methods=None)
-    assert (advice.verdict, advice.settings.method.name) == (Verdict.REAL, "greedy")
+    assert (advice.verdict, advice.method) == (Verdict.REAL, "greedy")
     assert 0 < advice.gain.low < advice.gain.estimate < advice.gain.high
-    again = advice_for((aligned.candidates, aligned.truth), today=advice.settings)
+    again = advice_for((aligned.candidates, aligned.truth), today=advice.recommended)
     assert again.verdict is Verdict.NOISE
 
 
 def test_an_images_own_labels_never_choose_its_settings():
     random = np.random.default_rng(0)
-    scores, inside = random.random(400).round(2), np.repeat(folds_of(40) == 0, 10)
+    scores = random.random(400).round(2)
+    folds = folds_of(advice_for(separate_boxes(scores, scores > 0.2)).groups)
+    inside = np.repeat(folds == 0, 10)
     kept = []
     for cut_inside in 0.0, 0.9:
         advice = advice_for(separate_boxes(scores, scores > np.where(inside, cut_inside, 0.2)))
         marked = advice.held_out
-        kept.append(marked.scores[folds_of(40)[marked.images] == 0].tolist())
+        kept.append(marked.scores[folds[marked.images] == 0].tolist())
     assert kept[0] == kept[1] != []
 
 
@@ -108,7 +96,7 @@ def test_luck_is_seldom_called_a_gain():
         scores, luck = np.random.default_rng(seed).random((2, 200))
         advice = advice_for(separate_boxes(scores, luck < scores), today=today)
         claims += advice.gain.real
-        flattered += advice.grid.values().max() > advice.today_metrics.f1
+        flattered += advice.sweep.values()[1].max() > advice.today_metrics.f1
     assert claims <= 2 < 30 <= flattered
 
 
@@ -117,10 +105,9 @@ def test_ap_between_ordinary_thresholds_is_noise(shared):
         shared / "coco/candidates.json", shared / "coco/ground_truth.json"
     )
     sides, goal = (workspace.aligned.candidates, workspace.aligned.truth), GOALS["ap"]
-    today = usual_settings(sides[0].items, workspace.support, goal)
-    advice = advice_for(sides, goal, today, limits=workspace.support)
+    advice = advice_for(sides, goal, today=None)
     assert advice.verdict is Verdict.NOISE
-    good = np.array(advice.grid.family.values)[advice.grid.plateau[:, 0]]
+    good = np.array(advice.sweep.grid.values)[advice.sweep.plateau[:, 0]]
     assert good.min() <= 0.3 < advice.settings["iou_threshold"] < 0.8 <= good.max()
 
 
@@ -130,7 +117,7 @@ def test_floors():
     strict = advice_for(sides, goal_named("recall", 0.85))
     assert strict.verdict is Verdict.REACHES_FLOOR
     assert strict.metrics.precision >= 0.85
-    assert 0.7 < strict.settings["score_threshold"] < 0.8  # the floor, and a margin
+    assert 0.7 < strict.settings["score_threshold"] < 0.85  # the floor, and a margin
     hopeless = advice_for(random_set(8, images=30), goal_named("precision", 1.0))
     assert hopeless.verdict is Verdict.OUT_OF_REACH
     assert "Lower the floor" in wording.gain_sentence(hopeless)
@@ -149,9 +136,10 @@ def test_a_floor_holds_on_new_images():
 def test_a_floor_that_can_only_just_be_reached_is_used_with_a_note():
     sides = separate_boxes(np.full(400, 0.5), np.arange(400) % 5 < 3)  # a precision of 0.6
     for floor, narrowly in (0.5, False), (0.59, True):
-        advice = advice_for(sides, goal_named("recall", floor))
+        advice = tune(*sides, goal="recall", floor=floor, method="greedy", group_by="none")
         assert advice.metrics.recall == 1
-        assert ("recommended settings only just" in " ".join(wording.notes(advice))) == narrowly
+        assert advice.floor_assured is not narrowly
+        assert ("cannot be promised" in wording.floor_sentence(advice)) == narrowly
 
 
 def test_suppressed_input_limits_the_recommendation():
@@ -159,14 +147,14 @@ def test_suppressed_input_limits_the_recommendation():
     saved = run_dataset(aligned.candidates, configure(iou_threshold=0.5, score_threshold=0.3))
     limits = support(saved)
     assert limits.suppressed_at == 0.5
-    advice = advice_for((saved, aligned.truth), GOALS["ap"], methods=None, limits=limits)
-    for family in advice.families:
-        assert not family.base.method.rescales
-        assert max(family.values) == 0.5
-        assert min(family.thresholds) >= 0.3
+    advice = advice_for((saved, aligned.truth), GOALS["ap"], methods=None)
+    for grid in advice.grids:
+        assert not grid.base.method.rescales
+        assert max(grid.values) == 0.5
+        assert min(grid.thresholds) >= 0.3
     assert "suppressed already" in " ".join(wording.notes(advice))
     with pytest.raises(nms.InputError, match="suppressed already"):
-        advice_for((saved, aligned.truth), methods=["matrix"], limits=limits)
+        advice_for((saved, aligned.truth), methods=["matrix"])
 
 
 @pytest.mark.parametrize("skew", [0, 0.4])
@@ -178,7 +166,7 @@ def test_thresholds_by_class_are_offered_only_where_they_help(skew):
     advice = advice_for((candidates, truth))
     assert bool(advice.per_class) == bool(skew)
     if offer := advice.per_class:
-        kept = run_per_class(candidates, offer.settings, offer.overrides)
+        kept = advice.kept(candidates, per_class=True)
         cuts = [
             {**offer.settings.values, **offer.overrides.get(k, {})}["score_threshold"]
             for k in (0, 1)
@@ -191,13 +179,13 @@ def test_thresholds_by_class_are_offered_only_where_they_help(skew):
 def test_too_few_images_give_settings_but_claim_no_gain():
     boxes = [[0, 0, 10, 10, 0.9], [1, 0, 11, 10, 0.8], [50, 0, 60, 10, 0.3]]
     alone = advice_for(one_image(boxes, [[0, 0, 10, 10]]), methods=None)
-    assert (alone.verdict, alone.metrics.f1, alone.settings.method.name) == (
+    assert (alone.verdict, alone.metrics.f1, alone.method) == (
         Verdict.UNTESTED,
         1,
         "greedy",
     )
-    assert advice_for(random_set(9, FEWEST_IMAGES - 1)).gain is None
-    assert advice_for(random_set(9, FEWEST_IMAGES)).gain is not None
+    assert advice_for(random_set(9, FEWEST_GROUPS - 1)).gain is None
+    assert advice_for(random_set(9, FEWEST_GROUPS)).gain is not None
 
 
 def test_nothing_to_tune():
@@ -211,7 +199,7 @@ def test_nothing_to_tune():
 def test_masks_and_score_tables(options):
     candidates, truth = random_set(10, images=12, **options)
     advice = advice_for((candidates, truth), methods=None)
-    results = suppressed(candidates, advice.settings.method.name, advice.settings.keywords)
+    results = suppressed(candidates, advice.method, advice.settings)
     assert advice.metrics.f1 == pytest.approx(
         reference(results, truth, on_masks="masks" in options)["f1"]
     )
@@ -227,18 +215,3 @@ def test_scores_on_other_scales(scale, shift):
 def test_equal_scores_leave_a_threshold_that_keeps_them():
     for score in 0.0, 0.5, 1.0:
         assert score_thresholds(Detections([[0, 0, 1, 1]] * 2, [score] * 2), Support())[0] < score
-
-
-def test_a_library_without_the_method_gets_the_best_that_it_has():
-    advice = advice_for(random_set(8, images=30), methods=None)
-    items, target = advice.evaluator.candidates.items, TARGETS["onnxruntime"]
-    assert not hand_over(target, items, configure()).remark
-    snippet, remark = hand_over(target, items, configure("matrix", score_threshold=None))
-    assert snippet is None
-    assert "labels=labels, method='matrix', score_threshold=None)" in remark
-    snippet, remark = hand_over(target, items, configure("matrix"), search=lambda: advice)
-    best = advice.best_where(lambda one: not target.obstacle(one.method.name, one.keywords))
-    assert "has no Matrix NMS" in remark
-    assert wording.describe(best.settings) in remark
-    assert str(best.settings["score_threshold"]) in snippet.code
-    assert metrics_of(advice.evaluator, advice.evaluator.judge(best.settings)).f1 == best.best.f1

@@ -7,9 +7,10 @@ import pytest
 
 from nms_core.data import Workspace
 from nms_core.model import GroundTruth, ImageInfo
+from nms_core.tuning import study
 from nms_core.tuning.goals import GOALS
 from nms_core.ui import state
-from nms_core.ui.tune import question, view
+from nms_core.ui.tune import view
 from nms_core.ui.tune.references import References
 from tests.tuning.helpers import one_image, random_set
 
@@ -81,7 +82,7 @@ def test_every_goal_and_every_methods_map(tune):
 
 def test_changing_the_view_or_todays_thresholds_repeats_no_sweep(tune, monkeypatch):
     app = tune(*random_set(4, images=10))
-    for module, name in (question, "study"), (view, "full_sweep"):
+    for module, name in (study, "measure"), (view, "full_sweep"):
         monkeypatch.setattr(module, name, None)
     app.selectbox("tune-colour-f1").set_value("ap").run()
     before = answer(app)

@@ -6,23 +6,24 @@ from pathlib import Path
 from nms_core.evaluation.metrics import TITLES
 from nms_core.figures.palette import palette
 from nms_core.tuning import wording
-from nms_core.tuning.advice import Advice, Verdict
+from nms_core.tuning.advice import Advice
+from nms_core.tuning.recommendation import Verdict
 
 STYLE = Path(__file__).with_suffix(".css")
 
 
 def _what_to_set(advice: Advice) -> str:
-    ranges = wording.plateau_ranges(advice.grid)
+    ranges = wording.plateau_ranges(advice.sweep, advice.recommended)
     values = "".join(
         f'<div><dt>{label}</dt><dd class="big">{value}</dd>'
         + (f"<dd>as good: {ranges[label]}</dd>" if label in ranges else "")
         + "</div>"
-        for label, value in wording.main_values(advice.settings).items()
+        for label, value in wording.main_values(advice.recommended).items()
     )
     needless = advice.verdict in (Verdict.NOISE, Verdict.WORSE) and not advice.unchanged
     title = "What to set" + ": today's will do, or else" * needless
     return (
-        f'<h2>{title}</h2><p class="lead">{escape(advice.grid.family.title)}</p>'
+        f'<h2>{title}</h2><p class="lead">{escape(advice.sweep.grid.title)}</p>'
         f'<dl>{values}</dl><p class="aside">{escape(wording.search_sentence(advice))}</p>'
     )
 

@@ -10,12 +10,12 @@ from nms_core.evaluation.metrics import Metrics
 from nms_core.figures.palette import palette
 from nms_core.figures.tuning.frame import ROLES, Trace, chart, line_of
 from nms_core.model.checks import Floats, Ints
-from nms_core.tuning.advice import Study
+from nms_core.tuning.advice import Advice
 from nms_core.tuning.unlabelled import OVERLAP_EDGES
 from nms_core.tuning.wording import describe, figure
 
 
-def ranking_chart(found: Study, theme: str = "light", height: int = 360) -> go.Figure:
+def ranking_chart(found: Advice, theme: str = "light", height: int = 360) -> go.Figure:
     """Each method at the middle of its plateau, with one standard error either side."""
     colours, goal, ranking = palette(theme), found.goal, found.ranking()
     kinds = {
@@ -27,12 +27,12 @@ def ranking_chart(found: Study, theme: str = "light", height: int = 360) -> go.F
     points: dict[str, list[tuple[float, str, float, str]]] = {kind: [] for kind in kinds}
     for grid in ranking:
         kind = (
-            "Recommended" if grid is found.grid else "As good" if grid in found.rivals else "Worse"
+            "Recommended" if grid is found.sweep else "As good" if grid in found.rivals else "Worse"
         )
         kind = kind if goal.met(grid.best) else "Misses the floor"
-        error = float(grid.resampled(grid.cell).std())
+        error = float(grid.choice().resampled.std())
         points[kind].append(
-            (float(goal.of(grid.best)), grid.family.title, error, describe(grid.settings))
+            (float(goal.of(grid.best)), grid.grid.title, error, describe(grid.settings))
         )
     traces: list[Trace] = []
     for kind, (colour, symbol, size) in kinds.items():
@@ -44,7 +44,7 @@ def ranking_chart(found: Study, theme: str = "light", height: int = 360) -> go.F
                 {"x": x, "y": y, "name": kind, "mode": "markers", "marker": marker}
                 | {"error_x": bars, "hovertext": texts, "hoverinfo": "text"}
             )
-    titles = [grid.family.title for grid in ranking]
+    titles = [grid.grid.title for grid in ranking]
     numbers = [
         {"x": 1, "xref": "paper", "xanchor": "left", "y": title, "showarrow": False}
         | {"text": figure(goal.name, float(goal.of(grid.best)))}

@@ -11,7 +11,8 @@ from nms_core.figures.tuning.frame import ROLES, Trace, chart
 from nms_core.methods import Settings
 from nms_core.model.checks import Flags
 from nms_core.model.wording import setting as spelled
-from nms_core.tuning.parameter_grids import Cell, ParameterGrid, rounder, variant_title
+from nms_core.tuning.parameter_grids import Cell, ParameterGrid, variant_title
+from nms_core.tuning.thresholds import some_thresholds
 
 _MARKERS = {
     "Today": ("circle", 12, "#ffffff"),  # its usual amber would be lost on the map's yellow
@@ -104,7 +105,7 @@ def heat_map(
     here = {role: one for role, one in marked.items() if variant_title(one) == family.title}
     traces = [colours, targets, *_outline(plateau)]
     traces += [_marker(family, role, one) for role, one in here.items()]
-    ticks = rounder(family.thresholds, 10 if len(family.thresholds) > 25 else 2)
+    ticks = some_thresholds(family.thresholds, 7)
     if len(ticks) > 2 and 25 * family.thresholds.index(ticks[1]) < len(family.thresholds):
         del ticks[0]  # its label would run into the next
     x: Trace = {

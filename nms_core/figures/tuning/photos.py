@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from nms_core.evaluation.error_analysis import ALARMS, MISSES, Alarm, Blame, Miss
+from nms_core.evaluation.error_analysis import ALARMS, MISSES, Alarm, Errors, Miss
 from nms_core.evaluation.matching import Outcome
 from nms_core.figures.palette import ON_PHOTO, Style
 from nms_core.figures.photo import Layer, photo_figure
@@ -44,7 +44,7 @@ def _named(scene: Scene, labels: Ints, scores: Floats) -> list[str]:
 
 
 def judged_photo(
-    scene: Scene, verdicts: Blame, normalised: bool, height: int, numbered: Ints | None = None
+    scene: Scene, verdicts: Errors, normalised: bool, height: int, numbered: Ints | None = None
 ) -> go.Figure:
     """Hits, duplicates, false alarms and misses. The objects `numbered` are tagged from 1."""
     assert scene.truth is not None

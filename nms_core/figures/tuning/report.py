@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from nms_core.evaluation import breakdown
-from nms_core.evaluation.error_analysis import ALARMS, MISSES, blame
+from nms_core.evaluation.error_analysis import ALARMS, MISSES, analyse_errors
 from nms_core.evaluation.metrics import TITLES
 from nms_core.figures.palette import LIGHT
 from nms_core.figures.tuning import charts
@@ -58,14 +58,16 @@ def _class_table(advice: Advice) -> str:
     rows = [
         [row["class"], row["objects"], row["misses"], row["false_alarms"]]
         + [wording.figure(name, row[name]) for name in names]
-        for row in breakdown.class_rows(advice.evaluator, advice.evaluator.judge(advice.settings))
+        for row in breakdown.class_rows(
+            advice.evaluator, advice.evaluator.judge(advice.recommended)
+        )
     ]
     return _table(["Class", "Objects", "Misses", "False alarms", *(TITLES[n] for n in names)], rows)
 
 
 def _settings(advice: Advice) -> list[str]:
-    sides = advice.today.keywords, advice.settings.keywords
-    rows = [["method", advice.today.method.name, advice.settings.method.name]]
+    sides = advice.today.keywords, advice.recommended.keywords
+    rows = [["method", advice.today.method.name, advice.recommended.method.name]]
     rows += [[name, *(side.get(name, "–") for side in sides)] for name in sides[1] | sides[0]]
     parts = [_table(["Keyword", "Today", "Recommended"], rows)]
     if tried := advice.tried_per_class:
@@ -80,23 +82,30 @@ def _settings(advice: Advice) -> list[str]:
 
 def report(advice: Advice, title: str, credit: str = "") -> str:
     evaluator, goal, roles = advice.evaluator, advice.goal, {"Today": advice.today}
-    roles["Recommended"] = advice.settings
-    family = advice.family_of(advice.grid)
+    roles["Recommended"] = advice.recommended
+    family = advice.grid_of(advice.sweep)
     swept = full_sweep(evaluator, family)
-    results = {role: blame(evaluator, settings) for role, settings in roles.items()}
+    results = {role: analyse_errors(evaluator, settings) for role, settings in roles.items()}
     lowest = family.thresholds[0]
     curves = {
         role: breakdown.curve(evaluator, settings, lowest) for role, settings in roles.items()
     }
     points = {"Today": advice.today_metrics, "Recommended": advice.metrics}
-    bands = breakdown.crowding(evaluator, advice.settings["class_aware"])
+    bands = breakdown.crowding(evaluator, advice.recommended["class_aware"])
     objects, *found = breakdown.by_crowding(evaluator, bands, *results.values())
     misses = {role: result.miss_totals() for role, result in results.items()}
     alarms = {role: result.alarm_totals() for role, result in results.items()}
     sections = [
         _section(
             f"{family.title}: every setting",
-            heat_map(family, swept, goal.name, advice.plateau(swept), roles, clickable=False),
+            heat_map(
+                family,
+                swept,
+                goal.name if goal.name in TITLES else "f1",
+                advice.plateau(swept),
+                roles,
+                clickable=False,
+            ),
         ),
         _section("Each method at its best", charts.ranking_chart(advice)),
         _section(

@@ -23,11 +23,11 @@ def show_methods(view: View) -> None:
             "Each stands at the middle of its own plateau: point at one for its settings. Another"
             " method is recommended over today's only if it wins convincingly, image for image."
         )
-    lowest = advice.families[0].thresholds[0]
+    lowest = advice.grids[0].thresholds[0]
     wanted = {role: (settings, lowest) for role, settings in view.roles.items()}
     for grid in advice.ranking():
-        if grid is not advice.grid:
-            wanted[grid.settings.method.title] = grid.settings, grid.family.thresholds[0]
+        if grid is not advice.sweep:
+            wanted[grid.settings.method.title] = grid.settings, grid.grid.thresholds[0]
 
     def curves() -> dict[str, breakdown.Curve]:
         return {name: breakdown.curve(advice.evaluator, *what) for name, what in wanted.items()}

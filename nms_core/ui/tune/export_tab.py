@@ -9,7 +9,7 @@ from nms_core.data import Workspace
 from nms_core.formats import to_coco, to_csv
 from nms_core.methods import Settings
 from nms_core.tuning import tables, wording
-from nms_core.tuning.advice import Study
+from nms_core.tuning.advice import Advice
 from nms_core.tuning.export import hand_over
 from nms_core.tuning.frameworks import TARGETS
 from nms_core.tuning.parameter_grids import variant_title
@@ -31,7 +31,7 @@ def show_code(
     workspace: Workspace,
     settings: Settings,
     overrides: Overrides | None = None,
-    search: Callable[[], Study] | None = None,
+    search: Callable[[], Advice] | None = None,
 ) -> None:
     name = st.segmented_control(
         "Library",
@@ -90,8 +90,8 @@ def show_export(view: View) -> None:
                 st.caption("  \n".join(f"{plain(name)}: {text}" for name, text in own.items()))
         st.subheader("Files", anchor=False)
         kept_downloads(workspace, settings, overrides)
-        shown = [family for family in advice.families if family.title == variant_title(settings)]
-        family = shown[0] if shown else advice.family_of(advice.grid)
+        shown = [family for family in advice.grids if family.title == variant_title(settings)]
+        family = shown[0] if shown else advice.grid_of(advice.sweep)
         download(
             "The sweep, as CSV",
             lambda: tables.sweep_csv(family, tables.full_sweep(advice.evaluator, family)),

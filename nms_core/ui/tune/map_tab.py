@@ -4,7 +4,7 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from nms_core.evaluation.error_analysis import blame_images
+from nms_core.evaluation.error_analysis import analyse_images
 from nms_core.evaluation.metrics import TITLES
 from nms_core.figures.tuning.heat_map import cell_of, heat_map
 from nms_core.figures.tuning.photos import changes_photo, judged_photo
@@ -21,13 +21,13 @@ _BUSY = 12  # the first photo has about so many objects: work for NMS, but still
 
 
 def _family(view: View) -> ParameterGrid:
-    advice, families = view.advice, {family.title: family for family in view.advice.families}
+    advice, families = view.advice, {family.title: family for family in view.advice.grids}
     title = variant_title(view.settings)
-    st.session_state["tune-family"] = title if title in families else advice.grid.family.title
+    st.session_state["tune-family"] = title if title in families else advice.sweep.grid.title
 
     def pick_its_best() -> None:
         family = families[st.session_state["tune-family"]]
-        searched = [grid.settings for grid in advice.grids if grid.family.base is family.base]
+        searched = [grid.settings for grid in advice.sweeps if grid.grid.title == family.title]
         view.pick(searched[0] if searched else family.settings((len(family.values) // 2, 0)))
 
     return families[
@@ -51,7 +51,7 @@ def _colour(view: View) -> str:
     return st.selectbox(
         "Colour",
         list(TITLES),
-        list(TITLES).index(goal.name),
+        list(TITLES).index(goal.name) if goal.name in TITLES else 0,
         format_func=TITLES.__getitem__,
         key=f"tune-colour-{goal.name}",
         help="The metric that the map shows. The outline is always the goal's plateau.",
@@ -87,7 +87,7 @@ def _map(view: View, family: ParameterGrid, name: str) -> None:
 def _photo(view: View, image: int) -> None:
     evaluator, scene = view.advice.evaluator, scene_at(view.workspace, image)
     if image < len(evaluator):
-        verdicts = blame_images(evaluator, view.settings, slice(image, image + 1))
+        verdicts = analyse_images(evaluator, view.settings, slice(image, image + 1))
         figure = judged_photo(scene, verdicts, evaluator.candidates.normalised, _HEIGHT)
     else:
         figure = changes_photo(scene, {view.role: view.settings}, _HEIGHT)

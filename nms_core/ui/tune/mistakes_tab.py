@@ -10,10 +10,10 @@ from nms_core.evaluation.error_analysis import (
     ALARMS,
     MISSES,
     Alarm,
-    Blame,
     Cause,
+    Errors,
     Miss,
-    blame_images,
+    analyse_images,
 )
 from nms_core.figures.tuning import charts
 from nms_core.figures.tuning.photos import judged_photo, key_html
@@ -51,7 +51,7 @@ def _totals(title: str, causes: list[Cause], totals: dict[str, Ints]) -> None:
     show(figure, f"tune-{title}", title)
 
 
-def _per_image(view: View, result: Blame, cause: Miss | Alarm | None) -> Ints:
+def _per_image(view: View, result: Errors, cause: Miss | Alarm | None) -> Ints:
     evaluator = view.advice.evaluator
     misses = (
         result.misses >= 0 if cause is None else (result.misses == cause) & (type(cause) is Miss)
@@ -69,7 +69,7 @@ def _stories(scene: Scene, view: View, entries: list[int]) -> list[tuple[str, in
     return [(trace.reason(e), int(trace.rows[e]), trace.outcome(e).step + 1) for e in entries]
 
 
-def _misses(view: View, image: int, scene: Scene, verdicts: Blame, listed: Ints) -> None:
+def _misses(view: View, image: int, scene: Scene, verdicts: Errors, listed: Ints) -> None:
     assert scene.truth is not None
     entries = [entry for entry in verdicts.lost[listed].tolist() if entry >= 0]
     key = image, identity(view.settings), tuple(entries)
@@ -99,7 +99,9 @@ def _image(view: View, image: int, cause: Miss | Alarm | None) -> None:
     evaluator, settings = view.advice.evaluator, view.settings
     scene = scene_at(view.workspace, image)
     scene = replace(scene, method=settings.method.name, settings=settings.keywords)
-    results = {r: blame_images(evaluator, s, slice(image, image + 1)) for r, s in view.pair.items()}
+    results = {
+        r: analyse_images(evaluator, s, slice(image, image + 1)) for r, s in view.pair.items()
+    }
     misses = results[view.role].misses
     missed = np.flatnonzero(misses >= 0)
     # First what was asked for; then what settings can mend, which the later causes are.

@@ -1,17 +1,18 @@
 """What the visitor wants: a goal, today's settings, and the rules to judge by."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Final
 
 import streamlit as st
 
 from nms_core.data import Workspace
-from nms_core.evaluation.evaluator import AP_CAP, Evaluator
+from nms_core.evaluation.evaluator import AP_CAP
 from nms_core.evaluation.matching import MATCHING_IOU
 from nms_core.methods import METHODS, Settings, configure
-from nms_core.tuning.advice import Advice, Study, advise, study, usual_settings
+from nms_core.tuning.advice import Advice
+from nms_core.tuning.api import Cache, tune
 from nms_core.tuning.goals import GOALS, Goal
+from nms_core.tuning.recommendation import usual_settings
 from nms_core.ui.data.memory import identity, progress_bar, remembered
 from nms_core.ui.settings import carried_over, method_picker, settings_controls
 
@@ -138,26 +139,27 @@ def ask(workspace: Workspace) -> Question:
             return _rules(goal, today)
 
 
-def study_for(workspace: Workspace, question: Question) -> Study:
-    aligned, today = workspace.aligned, question.today
-    assert aligned is not None
-    rules = question.matching_iou, question.ap_cap
-    evaluator = remembered(
-        workspace, "evaluator", rules, partial(Evaluator, aligned.candidates, aligned.truth, *rules)
-    )
-    options = question.methods or None, question.both_class_modes
+def study_for(workspace: Workspace, question: Question) -> Advice:
+    cache: Cache = remembered(workspace, "study", None, dict)
 
-    def search() -> Study:
+    def search() -> Advice:
         with progress_bar("Sweeping") as progress:
-            return study(evaluator, question.goal, today, workspace.support, *options, progress)
+            return tune(
+                workspace,
+                goal=question.goal,
+                today=question.today,
+                method=question.methods,
+                both_class_modes=question.both_class_modes,
+                matching_iou=question.matching_iou,
+                ap_cap=question.ap_cap,
+                cache=cache,
+                progress=progress,
+            )
 
-    fixed = tuple(item for item in today.keywords.items() if item[0] not in _tuned(today))
-    key = evaluator, question.goal, today.method, fixed, options
-    return remembered(workspace, "study", key, search)
+    key = tuple(vars(replace(question, today=identity(question.today))).values())
+    return remembered(workspace, "advice", key, search)
 
 
 def answer(workspace: Workspace, question: Question) -> Advice:
     with st.container(key="tune-progress"):
-        found = study_for(workspace, question)
-    key = found, identity(question.today)
-    return remembered(workspace, "advice", key, partial(advise, found, question.today))
+        return study_for(workspace, question)

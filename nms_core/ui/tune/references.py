@@ -14,7 +14,7 @@ from nms_core.formats import to_coco
 from nms_core.methods import Settings, run
 from nms_core.model import Dataset, Detections, GroundTruth, ImageInfo, Scene
 from nms_core.model.wording import counted
-from nms_core.tuning.resampling import FEWEST_IMAGES
+from nms_core.tuning.resampling import FEWEST_GROUPS
 from nms_core.ui import state
 from nms_core.ui.components import component
 from nms_core.ui.data.memory import identity
@@ -152,8 +152,8 @@ def use_references(wanted: bool) -> None:
 
 def _what_next(workspace: Workspace, references: References) -> None:
     done = len(references.images)
-    text = f"{counted(done, 'image')} accepted. From {FEWEST_IMAGES} on, a gain can be tested."
-    st.progress(min(done / FEWEST_IMAGES, 1.0), text)
+    text = f"{counted(done, 'image')} accepted. From {FEWEST_GROUPS} on, a gain can be tested."
+    st.progress(min(done / FEWEST_GROUPS, 1.0), text)
     if not done:
         return
     empty = references.applied_to(workspace) is None

@@ -13,7 +13,7 @@ from nms_core.methods import Settings
 from nms_core.model.wording import counted
 from nms_core.tuning import unlabelled
 from nms_core.tuning.goals import GOALS
-from nms_core.tuning.parameter_grids import score_thresholds
+from nms_core.tuning.thresholds import score_thresholds
 from nms_core.ui import shell
 from nms_core.ui.data.memory import identity, remembered
 from nms_core.ui.text import plain

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from nms_core.data import Workspace
-from nms_core.evaluation.error_analysis import Blame, blame
+from nms_core.evaluation.error_analysis import Errors, analyse_errors
 from nms_core.evaluation.metrics import Metrics, metrics_of
 from nms_core.figures.tuning.frame import CONFIG, look
 from nms_core.methods import Settings
@@ -45,7 +45,7 @@ class View:
     @property
     def _stamp(self) -> Hashable:
         """A pick is an answer to one question about one set."""
-        return self.workspace.key, self.advice.goal, identity(self.advice.settings)
+        return self.workspace.key, self.advice.goal, identity(self.advice.recommended)
 
     @property
     def _choice(self) -> tuple[str, Settings | None]:
@@ -59,7 +59,7 @@ class View:
     @property
     def roles(self) -> dict[str, Settings]:
         known, picked = {"Today": self.advice.today}, self._choice[1]
-        known["Recommended"] = self.advice.settings
+        known["Recommended"] = self.advice.recommended
         return known if picked is None else known | {"Picked": picked}
 
     @property
@@ -73,7 +73,7 @@ class View:
         return {role: self.roles[role] for role in ("Today", after)}
 
     def pick(self, settings: Settings) -> None:
-        if identity(settings) == identity(self.advice.settings):
+        if identity(settings) == identity(self.advice.recommended):
             self.look_at("Recommended")
         else:
             st.session_state["tune-view"] = self._stamp, "Picked", settings
@@ -104,9 +104,9 @@ class View:
             "metrics", identity(settings), lambda: metrics_of(evaluator, evaluator.judge(settings))
         )
 
-    def blame(self, settings: Settings) -> Blame:
+    def blame(self, settings: Settings) -> Errors:
         return self.once(
-            "blame", identity(settings), partial(blame, self.advice.evaluator, settings)
+            "blame", identity(settings), partial(analyse_errors, self.advice.evaluator, settings)
         )
 
     def sweep(self, family: ParameterGrid) -> Metrics:

@@ -1,0 +1,141 @@
+"""The sweeps of one labelled set. They serve every goal, so each is made once and remembered."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from nms_core.data.evidence import Support
+from nms_core.evaluation.evaluator import Evaluator, Marked, Runs
+from nms_core.evaluation.metrics import RANKED, Metrics, Scorer
+from nms_core.evaluation.pool import Progress, share_of
+from nms_core.evaluation.sweeping import changed, measure
+from nms_core.methods import Settings, configure
+from nms_core.model.errors import InputError
+from nms_core.model.wording import some_of
+from nms_core.tuning.groups import GroupBy, groups_of
+from nms_core.tuning.missing_labels import Suspects, suspects_of
+from nms_core.tuning.parameter_grids import ParameterGrid, settings_key, variant_key
+from nms_core.tuning.resampling import search_weights
+from nms_core.tuning.thresholds import lowest_threshold, search_thresholds
+
+_SMALL_SET = 20_000  # candidates; up to here every variant is swept in full
+_COMMON_DEPTH = 2.5  # boxes kept per object, at the threshold from which all variants are swept
+_MOST_RESULTS = 10
+_RIVAL_THRESHOLDS = 6  # where each needs runs of its own
+
+
+class Swept(NamedTuple):
+    """Metrics by value, then by threshold, then by the samples of `search_weights`."""
+
+    grid: ParameterGrid
+    counts: Metrics  # at every threshold, without COCO's metrics
+    ranked: Metrics  # with them: at the grid's lowest threshold, and last at the common one
+
+
+class Study:
+    def __init__(self, evaluator: Evaluator, support: Support, group_by: GroupBy = None) -> None:
+        _refuse_empty(evaluator)
+        self.evaluator, self.support = evaluator, support
+        self.lowest = lowest_threshold(evaluator.candidates.items, support)
+        on_boxes = {"suppress_on": "boxes"} if "suppress_on" in configure().values else {}
+        self._ordinary = configure(score_threshold=self.lowest, **on_boxes)
+        self._reference = evaluator.judge(self._ordinary)
+        self.groups = groups_of(evaluator, self._reference, group_by)
+        self.thresholds = search_thresholds(evaluator, self._reference, self.lowest)
+        self.weights = search_weights(self.groups)
+        self.scorers = {ranked: Scorer(evaluator, self.weights, ranked) for ranked in (False, True)}
+        self._swept: dict[Hashable, Swept] = {}
+        self._runs: dict[Hashable, Runs] = {}
+        self._judged: dict[Hashable, Marked] = {}
+
+    @cached_property
+    def small(self) -> bool:
+        scores = self.evaluator.candidates.items.scores
+        return int(np.count_nonzero(scores > self.lowest)) <= _SMALL_SET
+
+    @cached_property
+    def common_threshold(self) -> float:
+        """Most candidates score under any useful threshold, and only one sweep need see them."""
+        if self.small:
+            return self.lowest
+        kept = np.sort(self._reference.scores)
+        counts = len(kept) - np.searchsorted(kept, self.thresholds)
+        deep = np.flatnonzero(counts >= _COMMON_DEPTH * self.evaluator.counted.sum())
+        return self.thresholds[deep.max(initial=0)]
+
+    @cached_property
+    def suspects(self) -> Suspects:
+        return suspects_of(self.evaluator, self._ordinary, self._reference)
+
+    def judge(self, settings: Settings) -> Marked:
+        key = settings_key(settings)
+        marked = self._judged.get(key) or self.evaluator.judge(settings)
+        self._judged = dict([*self._judged.items()][-_MOST_RESULTS:]) | {key: marked}
+        return marked
+
+    def _rival(self, grid: ParameterGrid, coarse: bool) -> ParameterGrid:
+        thresholds = [value for value in self.thresholds if value >= self.common_threshold]
+        if self.small:
+            return grid.over(thresholds)
+        step = 2 if coarse and not grid.base.method.many_thresholds else 1
+        values = grid.values[len(grid.values) % 2 :: step] if step > 1 else grid.values
+        return replace(grid, values=values or grid.values).over(thresholds, _RIVAL_THRESHOLDS)
+
+    def _sweep(self, grid: ParameterGrid, progress: Progress) -> Swept:
+        ap_at = sorted({grid.thresholds[0], self.common_threshold})
+        grid = replace(grid, thresholds=tuple(sorted({*grid.thresholds, *ap_at})))
+        metrics = measure(
+            self.scorers[True], grid.base, grid.vary, grid.thresholds, progress, ap_at
+        )
+        absent = dict.fromkeys(RANKED, np.broadcast_to(np.nan, metrics.hits.shape))
+        ranked = metrics.at(slice(None), [grid.thresholds.index(value) for value in ap_at])
+        return Swept(grid, replace(metrics, **absent), ranked)
+
+    def sweeps(
+        self, grids: Sequence[ParameterGrid], today: Settings, progress: Progress
+    ) -> Iterator[tuple[Swept, bool]]:
+        """The first grid in full, and then its rivals, which on a large set are tried coarsely.
+
+        With each comes whether any of the rest has yet to be made.
+        """
+        first, *others = grids
+        # Ignoring classes multiplies the pairs, so on a large set not every method tries it.
+        wanted = [first] + [
+            self._rival(grid, coarse=grid.base.method is not first.base.method)
+            for grid in others
+            if self.small
+            or grid.base.method is first.base.method
+            or grid.base["class_aware"] == first.base["class_aware"]
+            or variant_key(grid.base) == variant_key(today)
+        ]
+        keys = [(variant_key(grid.base), grid.values, grid.thresholds) for grid in wanted]
+        shares = [0, *np.linspace(5 / (len(wanted) + 4), 1, len(wanted))]
+        for at, (grid, key) in enumerate(zip(wanted, keys, strict=True)):
+            if key not in self._swept:
+                self._swept[key] = self._sweep(grid, share_of(progress, *shares[at : at + 2]))
+            yield self._swept[key], not self._swept.keys() >= set(keys)
+
+    def runs(self, grid: ParameterGrid) -> Runs:
+        """The grid's runs at the common threshold, for thresholds by class."""
+        key = variant_key(grid.base), grid.values
+        if (runs := self._runs.get(key)) is None:
+            base = changed(grid.base, score_threshold=self.common_threshold)
+            runs = self.evaluator.above(base.least_score).run(base, grid.vary)
+            self._runs = {key: runs}
+        return runs
+
+
+def _refuse_empty(evaluator: Evaluator) -> None:
+    if not evaluator.counted.any():
+        raise InputError("The ground truth has no objects, so there is nothing to tune against.")
+    if len(evaluator.candidates.items):
+        return
+    if left_out := evaluator.scope.left_out:
+        raise InputError(
+            f"The candidates have only classes that are not judged ({some_of(left_out)}), so there"
+            " is nothing to tune. If the two sides name classes differently, give a class map."
+        )
+    raise InputError("The labelled images have no candidates, so there is nothing to tune.")
