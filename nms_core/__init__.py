@@ -5,16 +5,22 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from nms_core.api import explain, suppress
-    from nms_core.evaluation import sweep
+    from nms_core.evaluation.assessment import evaluate
+    from nms_core.evaluation.sweeping import sweep
     from nms_core.formats import read
     from nms_core.lessons.checker import check
     from nms_core.methods import METHODS
     from nms_core.model import Dataset, Detections, GroundTruth, Result, Scene
     from nms_core.model.errors import InputError
+    from nms_core.model.settings_file import read_settings
     from nms_core.trace import Fate, Trace
+    from nms_core.tuning.advice import Advice
+    from nms_core.tuning.api import tune
+    from nms_core.tuning.models import compare_models
 
 __all__ = [
     "METHODS",
+    "Advice",
     "Dataset",
     "Detections",
     "Fate",
@@ -24,22 +30,31 @@ __all__ = [
     "Scene",
     "Trace",
     "check",
+    "compare_models",
+    "evaluate",
     "explain",
     "read",
+    "read_settings",
     "suppress",
     "sweep",
+    "tune",
 ]
 
 # Imported on first use, so that each command pays only for what it needs.
 _HOMES = {
     "api": ("explain", "suppress"),
-    "model.errors": ("InputError",),
+    "evaluation.assessment": ("evaluate",),
+    "evaluation.sweeping": ("sweep",),
     "formats": ("read",),
     "lessons.checker": ("check",),
     "methods": ("METHODS",),
     "model": ("Dataset", "Detections", "GroundTruth", "Result", "Scene"),
+    "model.errors": ("InputError",),
+    "model.settings_file": ("read_settings",),
     "trace": ("Fate", "Trace"),
-    "evaluation": ("sweep",),
+    "tuning.advice": ("Advice",),
+    "tuning.api": ("tune",),
+    "tuning.models": ("compare_models",),
 }
 
 

@@ -31,7 +31,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
             exec(code, namespace)
             continue
         for line in code.replace("\\\n", " ").splitlines():
-            if re.match(r"nms-explorer (convert|run|tune|export) ", line):
+            if re.match(r"nms-explorer (convert|run|tune|evaluate|export) ", line):
                 assert cli.main(shlex.split(line.split(" > ")[0], comments=True)[1:]) == 0, line
 
 

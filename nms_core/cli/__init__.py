@@ -21,6 +21,7 @@ COMMANDS = {
     "convert": "print any supported file as CSV",
     "run": "suppress a file's candidates and print the boxes that are kept",
     "tune": "recommend settings from candidates and ground truth",
+    "evaluate": "print the metrics of fixed settings; with --require, a gate for CI",
     "detect": "run a detector over photos or video and save its boxes before NMS",
     "export": "save a step as a figure, or a run as a GIF or an offline player",
     "check": "check an implementation of NMS, or mark a folder of them",
@@ -34,7 +35,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _overview() -> str:
-    lines = [f"  {name:<9}{summary}" for name, summary in COMMANDS.items()]
+    lines = [f"  {name:<10}{summary}" for name, summary in COMMANDS.items()]
     return "\n".join(["commands (each has its own --help):", *lines])
 
 
