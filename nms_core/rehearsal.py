@@ -13,7 +13,7 @@ from nms_core.data import Workspace
 from nms_core.evaluation import sweep
 from nms_core.evaluation.error_analysis import analyse_errors
 from nms_core.evaluation.evaluator import Evaluator
-from nms_core.lessons import load_course
+from nms_core.lessons.course import load_course
 from nms_core.methods import METHODS, configure
 from nms_core.trace import record
 

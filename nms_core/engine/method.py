@@ -1,6 +1,5 @@
-"""What a method consists of, and a method together with values for its settings."""
+"""What a method consists of."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,17 +10,17 @@ import numpy as np
 from nms_core.engine.narration import Record, Step
 from nms_core.engine.setting import SHARED, Setting, score_threshold
 from nms_core.engine.sorted_candidates import KernelOutput, SortedCandidates
+from nms_core.model import Detections
 from nms_core.model.checks import Floats
 
 Values = Mapping[str, Any]
-_NO_CAP = 2**62
 
 
 @dataclass(frozen=True)
 class About:
     """A method's row in the reference table."""
 
-    idea: str
+    idea: str  # in one line
     latex: str
     cost: str
     use_when: str
@@ -35,86 +34,53 @@ class Method:
     name: str
     title: str
     about: About
-    own_settings: tuple[Setting, ...]
+    own_settings: tuple[Setting, ...]  # those that a user tunes
     kernel: Callable[[SortedCandidates, Floats], KernelOutput]
-    parameters: Callable[[Values], Sequence[float]]  # what the kernel gets after the line-up
-    story: Callable[[Record], Iterator[Step]]
+    parameters: Callable[[Values], Sequence[float]]  # the kernel's second argument
+    narrate: Callable[[Record], Iterator[Step]]
     pseudocode: tuple[str, ...]
     formula: Callable[[Values], str]  # plain text, with the settings filled in
     # The factor on a box's score against its overlap with one better box, all else being equal.
     weights: Callable[[Floats, Values], Floats]
+
+    other_settings: tuple[Setting, ...] = ()  # rarer ones, and its own versions of shared ones
     default_score_threshold: float | None = None
+    core: bool = False  # one of the five that are offered first
     rescales: bool = False  # it computes new scores: none may be negative; one on the floor stays
-    threshold_trims: bool = True  # raising the score threshold only trims the result
-    measure_suffix: str = ""  # how the overlap in its decisions differs from the plain one
+    moves_boxes: bool = False  # it makes new upright boxes, so it takes no other shape
+    penalises_distance: bool = False  # it decides on less than the plain overlap
+    has_column_maxima: bool = False  # it takes them from the overlap matrix
     top_k_per_class: bool = False
-    uses_masks: bool = True
     shows_class_table: bool = False
-    peak_name: str = ""  # what the column maxima of the overlap matrix are called, if it has them
-    many_thresholds: bool = False  # its parameters may be up to 62 rising IoU thresholds
+    many_thresholds: bool = False  # its parameters may be several rising IoU thresholds
+    measure_suffix: str = ""  # a caption: how its measure differs from the plain overlap
+    peak_name: str = ""  # a caption: what its column maxima are called
+
     # Given scores (rows × entries per row), objectness and a log: NaN for those that sit out.
     admit: Callable[[Floats, Floats | None, Floats], Floats] | None = None
+    # Each source's weight. Scores enter times that, and the weights follow the kernel's parameters.
+    source_weights: Callable[[Detections, Values], Floats] | None = None
     # Decay matrix cells from overlaps and their rows' peaks, where only some are logged.
     factors: Callable[[Floats, Floats, Values], Floats] | None = None
 
     @cached_property
     def settings(self) -> dict[str, Setting]:
-        every = (*self.own_settings, score_threshold(self.default_score_threshold), *SHARED)
+        floor = score_threshold(self.default_score_threshold)
+        every = (*self.own_settings, floor, *SHARED, *self.other_settings)
         return {setting.name: setting for setting in every}
 
-
-@dataclass(frozen=True, eq=False)
-class Settings:
-    """A method with a checked value for each of its settings. Made by `configure`."""
-
-    method: Method
-    values: Values
-
-    def __getitem__(self, name: str) -> Any:
-        return self.values[name]
+    @property
+    def uses_masks(self) -> bool:
+        return not self.moves_boxes
 
     @property
-    def active(self) -> list[Setting]:
-        """The settings that have an effect, given the others."""
-        return [
-            setting
-            for setting in self.method.settings.values()
-            if not setting.only_with or self[setting.only_with[0]] in setting.only_with[1]
-        ]
+    def takes_rotated(self) -> bool:
+        return not self.moves_boxes
 
     @property
-    def keywords(self) -> dict[str, Any]:
-        """The active settings, as keywords for `suppress`."""
-        return {setting.name: self[setting.name] for setting in self.active}
-
-    @property
-    def swept(self) -> Setting | None:
-        """The method's own parameter, which a sweep varies."""
-        return next((setting for setting in self.active if setting.grid), None)
-
-    @cached_property
-    def least_score(self) -> float:
-        """The lowest score that passes the score threshold."""
-        floor: float | None = self["score_threshold"]
-        if floor is None:
-            return -math.inf
-        return floor if self.method.rescales else math.nextafter(floor, math.inf)
-
-    @cached_property
-    def parameters(self) -> Floats:
-        return np.array(self.method.parameters(self.values), float)
-
-    @cached_property
-    def entry_rules(self) -> tuple[float, bool, int, int]:
-        """The lowest score, whether classes are kept apart, and the caps per image and class."""
-        by_class, top_k = self["class_aware"], min(self["top_k"] or _NO_CAP, _NO_CAP)
-        if by_class and self.method.top_k_per_class:
-            return self.least_score, by_class, _NO_CAP, top_k
-        return self.least_score, by_class, top_k, _NO_CAP
-
-    @cached_property
-    def most_out(self) -> int:
-        return min(self["max_detections"] or _NO_CAP, _NO_CAP)
+    def threshold_trims(self) -> bool:
+        """Whether raising the score threshold only trims the result."""
+        return not self.moves_boxes
 
 
 def cut_at_threshold(overlaps: Floats, values: Values) -> Floats:

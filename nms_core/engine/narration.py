@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nms_core.engine.sorted_candidates import LOG_COLUMNS, Kind
+from nms_core.engine.log import LOG_COLUMNS, Kind
 from nms_core.model.checks import Flags, Floats, Ints
-from nms_core.model.wording import against, agree, counted, listed, number, setting
+from nms_core.model.wording import against, agree, beside, counted, listed, number, setting
 
 # One row per decision: see `Kind`. Boxes are entries; a number that does not apply is NaN.
 DECISION = np.dtype(
@@ -68,7 +68,7 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Record:
-    """A recorded run, as a method's story reads it."""
+    """A recorded run, as a method's `narrate` reads it."""
 
     values: Mapping[str, Any]
     decisions: Decisions
@@ -80,7 +80,8 @@ class Record:
     name: Callable[[int], str]  # of an entry
     row_name: Callable[[int], str]  # of an entry's row, whatever the class
     class_name: Callable[[int], str]
-    measure: str  # "IoU", "mask IoU", "IoS" or "mask IoS"
+    measure: str  # such as "IoU", "mask IoS" or "ProbIoU"
+    source_weights: Floats  # one for each source
 
     def of(self, *kinds: Kind) -> Decisions:
         wanted = np.zeros(len(Kind), bool)
@@ -115,13 +116,12 @@ class Record:
         )
 
     def triangle_step(self, stage: Stage) -> Step:
-        classes = ", and pairs of different classes" * (
-            stage.region == "class" and self.mixes_classes
-        )
+        cleared = "the diagonal and the lower triangle"
+        if stage.region == "class" and self.mixes_classes:
+            cleared = "the diagonal and the lower triangle, and pairs of different classes"
         return Step(
             stage,
-            f"Clear the diagonal and the lower triangle{classes}. Each column now holds a box's"
-            " overlaps with better boxes only.",
+            f"Clear {cleared}. Each column now holds a box's overlaps with better boxes only.",
         )
 
     @cached_property
@@ -133,7 +133,8 @@ class Record:
         self, decisions: Decisions, field: str, order: Ints
     ) -> Iterator[tuple[int, Decisions]]:
         """For each entry in `order`, the decisions with it in `field`: by kind, then overlap."""
-        keys = -np.nan_to_num(decisions["overlap"]), decisions["kind"], decisions[field]
+        boxes, overlaps = decisions["box"], np.nan_to_num(decisions["overlap"])
+        keys = boxes, -self.scores[boxes], -overlaps, decisions["kind"], decisions[field]
         decisions = decisions[np.lexsort(keys)]
         firsts = np.searchsorted(decisions[field], order).tolist()
         ends = np.searchsorted(decisions[field], order, "right").tolist()
@@ -144,7 +145,7 @@ class Record:
         """Classes are decided one after another, but told together, by falling sentinel score."""
         keeps = self.of(Kind.KEEP)
         order = keeps["box"][np.lexsort((keeps["box"], -keeps["score"]))]
-        kinds = Kind.KEEP, Kind.SUPPRESS, Kind.SPARE, Kind.DECAY, Kind.DROP
+        kinds = Kind.KEEP, Kind.SUPPRESS, Kind.SPARE, Kind.DECAY, Kind.DROP, Kind.MERGE
         return self.turns(self.of(*kinds), "by", order)
 
     def removals(self, removed: Decisions) -> str:
@@ -156,12 +157,27 @@ class Record:
             overlap = against(shown[0].overlap, threshold)
             return f"{name} overlaps it by {overlap}, so {name} is removed."
         limit = setting(threshold)
-        texts = [f"{self.name(d.box)} ({against(d.overlap, threshold).split()[0]})" for d in shown]
+        texts = [f"{self.name(d.box)} ({beside(d.overlap, threshold)})" for d in shown]
         every = "both" if len(removed) == 2 else f"all {len(removed):,}"
         return (
             f"{listed(texts, len(removed))} overlap it by more than {limit},"
             f" so {every} are removed."
         )
+
+    def sentinel_heading(self, sentinel: int) -> str:
+        return f"Sentinel {self.name(sentinel)}, {number(self.scores[sentinel])}."
+
+    def spared(self, decisions: Decisions) -> list[str]:
+        """A sentence on a sentinel's closest call or, if it touched no box at all, on that."""
+        if len(decisions) == 1:
+            if self.mixes_classes:
+                return ["No remaining box of its class touches it."]
+            return ["No remaining box touches it."]
+        limit = self.values["iou_threshold"]
+        return [
+            f"{self.name(call.box)} overlaps it by only {against(call.overlap, limit)} and stays."
+            for call in unpack(only(decisions, Kind.SPARE))
+        ]
 
     def drops(self, dropped: Decisions) -> str:
         verb = agree(len(dropped), "falls", "fall")

@@ -9,76 +9,84 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nms_core.compiled import inner, subroutine
+from nms_core.compiled import float_bits, inner, lowest_bit, signed, subroutine, unsigned
+from nms_core.engine.sorted_candidates import SortedCandidates
 from nms_core.engine.sorting import sort_by_key
-from nms_core.geometry.bits import float_bits, lowest_bit, signed
-from nms_core.model.checks import Floats, Ints
+from nms_core.model.checks import Ints
 
 _GONE = -1  # below the bits of every score
 _FAN = 16
+_FIRST_LEAF, _WAITING = range(2)
 
 
-class Tournament(NamedTuple):
+class PriorityQueue(NamedTuple):
     tree: Ints
-    place_at: Ints  # by leaf
-    node_of: Ints  # by place
+    state: Ints  # the node at which the leaves start, and how many ranks are waiting
+    rank_at: Ints  # by leaf
+    node_of: Ints  # by rank
 
 
 @inner
-def _first_leaf(leaves: int) -> int:
-    first, room = 1, _FAN
-    while room < leaves:
-        first, room = first + room, room * _FAN
-    return first
+def _inner_nodes(leaves: int) -> int:
+    nodes, width = 1, _FAN
+    while width < leaves:
+        nodes, width = nodes + width, width * _FAN
+    return nodes
 
 
 @inner
 def _best_child(tree: Ints, node: int) -> int:
     best = _GONE
     for child in range(_FAN):
-        best = max(best, tree[np.uint64(_FAN * node + 1 + child)])
+        best = max(best, tree[unsigned(_FAN * node + 1 + child)])
     return best
 
 
 @subroutine
-def new_tournament(most_at_once: int, places: int) -> Tournament:
-    tree = np.empty(_first_leaf(most_at_once) + most_at_once + _FAN, np.int64)
-    return Tournament(tree, np.empty(most_at_once, np.int64), np.empty(places, np.int64))
+def queue_for(candidates: SortedCandidates) -> PriorityQueue:
+    count = len(candidates.rows)
+    tree, state = np.empty(_inner_nodes(count) + count + _FAN, np.int64), np.zeros(2, np.int64)
+    return PriorityQueue(tree, state, np.empty(count, np.int64), np.empty(count, np.int64))
 
 
 @inner
-def lower(tournament: Tournament, place: int, score: float) -> None:
-    node = np.uint64(tournament.node_of[np.uint64(place)])
-    tournament.tree[node] = float_bits(score)
+def lower_score(queue: PriorityQueue, rank: int, score: float) -> None:
+    queue.tree[unsigned(queue.node_of[unsigned(rank)])] = float_bits(score)
 
 
 @inner
-def withdraw(tournament: Tournament, place: int) -> None:
-    tournament.tree[tournament.node_of[place]] = _GONE
+def withdraw(queue: PriorityQueue, rank: int) -> None:
+    queue.tree[queue.node_of[rank]] = _GONE
+    queue.state[_WAITING] -= 1
+
+
+@inner
+def any_waiting(queue: PriorityQueue) -> bool:
+    return queue.state[_WAITING] > 0
 
 
 @subroutine
-def enter(tournament: Tournament, scores: Floats, ties: Ints, start: int, end: int) -> int:
-    """Start afresh with places `start:end`; of equal scores the one with lower `ties` will win."""
-    tree, place_at, count = tournament.tree, tournament.place_at, end - start
-    for leaf in range(count):
-        tree[leaf], place_at[leaf] = ties[start + leaf], start + leaf
-    sort_by_key(tree[:count], place_at[:count])
-    first_leaf = _first_leaf(count)
+def fill(queue: PriorityQueue, candidates: SortedCandidates, ranks: range) -> None:
+    """Start afresh with these ranks. Of equal scores, the lower entry will come first."""
+    tree, rank_at, count = queue.tree, queue.rank_at, len(ranks)
+    for leaf, rank in enumerate(ranks):
+        tree[leaf], rank_at[leaf] = candidates.entries[rank], rank
+    sort_by_key(tree[:count], rank_at[:count])
+    first_leaf = _inner_nodes(count)
+    queue.state[_FIRST_LEAF], queue.state[_WAITING] = first_leaf, count
     for node in range(first_leaf + count + _FAN):
         tree[node] = _GONE
     for leaf in range(count):
-        tournament.node_of[place_at[leaf]] = first_leaf + leaf
-        lower(tournament, place_at[leaf], scores[place_at[leaf]])
+        queue.node_of[rank_at[leaf]] = first_leaf + leaf
+        lower_score(queue, rank_at[leaf], candidates.scores[rank_at[leaf]])
     for node in range((first_leaf + count - 2) // _FAN, -1, -1):
         tree[node] = _best_child(tree, node)
-    return first_leaf
 
 
 @inner
-def take_best(tournament: Tournament, first_leaf: int) -> int:
-    """Withdraw the place with the highest score, or give -1 when none is left."""
-    tree, node = tournament.tree, signed(0)
+def pop_best(queue: PriorityQueue) -> int:
+    """Withdraw the rank with the highest score and give it. One must be waiting."""
+    tree, first_leaf, node = queue.tree, queue.state[_FIRST_LEAF], signed(0)
     while node < first_leaf:
         best = _best_child(tree, node)
         if best < tree[node]:
@@ -86,11 +94,10 @@ def take_best(tournament: Tournament, first_leaf: int) -> int:
             if node:
                 node = (node - 1) // _FAN
                 continue
-        if best == _GONE:
-            return -1
         holders = 0
         for child in range(_FAN):
-            holders |= (tree[np.uint64(_FAN * node + 1 + child)] == best) << child
+            holders |= int(tree[unsigned(_FAN * node + 1 + child)] == best) << child
         node = _FAN * node + 1 + lowest_bit(holders)
-    tree[node] = _GONE
-    return int(tournament.place_at[node - first_leaf])
+    rank = queue.rank_at[node - first_leaf]
+    withdraw(queue, rank)
+    return rank

@@ -1,6 +1,7 @@
 """Settings as data: checks, widgets, flags and reference tables are all made from these."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -13,7 +14,7 @@ class Setting:
     name: str  # the keyword
     label: str
     help: str
-    kind: type  # float, int, bool or str
+    kind: type  # float, int, bool, str, or tuple (of positive numbers)
     default: Any = None
     optional: bool = False  # None is allowed, and means "off"
     choices: tuple[Any, ...] = ()
@@ -22,12 +23,15 @@ class Setting:
     ends: tuple[str, str] | None = None  # what the slider's two ends do
     grid: tuple[float, ...] = ()  # what a sweep tries
     only_with: tuple[str, tuple[Any, ...]] | None = None  # no effect unless that setting is so
+    rare: bool = False  # it goes unsaid while it has its default
 
     def checked(self, value: Any) -> Any:
         """The value as a plain Python object, or an InputError that says what is allowed."""
         value = value.item() if getattr(value, "ndim", None) == 0 else value
         if value is None and self.optional:
             return None
+        if self.kind is tuple:
+            return self._numbers(value)
         if isinstance(value, str | Real) and value in self.choices:
             return self.choices[self.choices.index(value)]
         is_number = isinstance(value, Real) and not isinstance(value, bool) and not self.choices
@@ -36,8 +40,19 @@ class Setting:
             return self.kind(value)
         raise InputError(f"{self.name} must be {self.allowed}, not {value!r}.")
 
+    def _numbers(self, value: Any) -> tuple[float, ...]:
+        """From a sequence, or from text such as "2, 1"."""
+        parts = value.strip("()[] ,").split(",") if isinstance(value, str) else value
+        with suppress(TypeError, ValueError):
+            numbers = tuple(map(float, [parts] if isinstance(parts, Real) else parts))
+            if numbers and all(0 < number < 1e9 for number in numbers):
+                return numbers
+        raise InputError(f"{self.name} must be {self.allowed}, not {value!r}.")
+
     @property
     def allowed(self) -> str:
+        if self.kind is tuple:
+            return "positive numbers, such as 2,1"
         if self.choices:
             return " or ".join(map(repr, self.choices))
         least, most = self.bounds
@@ -46,7 +61,7 @@ class Setting:
             text += f" from {least:g} to {most:g}"
         elif least > -math.inf:
             text += f" of {least:g} or more"
-        return text + " (or None for no limit)" * self.optional
+        return f"{text} (or None for no limit)" if self.optional else text
 
 
 def iou_threshold(default: float, **changes: Any) -> Setting:
@@ -101,6 +116,18 @@ SIGMA = Setting(
     only_with=("kernel", ("gaussian",)),
 )
 
+OVERLAP = Setting(
+    "overlap",
+    "Overlap measure",
+    "iou divides the intersection by the union; ios by the smaller area, for nested boxes."
+    " probiou compares the boxes as Gaussians, as Ultralytics does with rotated ones.",
+    str,
+    "iou",
+    choices=("iou", "ios", "probiou"),
+)
+# For methods that work with the boxes' sides, which a Gaussian has not.
+AREA_OVERLAP = replace(OVERLAP, help=OVERLAP.help.partition(" probiou")[0], choices=("iou", "ios"))
+
 # Every method has these, after its own and its score threshold.
 SHARED = (
     Setting(
@@ -127,14 +154,7 @@ SHARED = (
         optional=True,
         bounds=(1, math.inf),
     ),
-    Setting(
-        "overlap",
-        "Overlap measure",
-        "iou divides the intersection by the union; ios by the smaller area, for nested boxes.",
-        str,
-        "iou",
-        choices=("iou", "ios"),
-    ),
+    OVERLAP,
     Setting(
         "pixel_offset",
         "Pixel offset",
@@ -142,5 +162,15 @@ SHARED = (
         int,
         0,
         choices=(0, 1),
+    ),
+    Setting(
+        "suppress_on",
+        "Suppress on",
+        "Where boxes have masks: measure overlaps on the masks, or on the boxes while the masks"
+        " ride along, as YOLO-seg and Mask R-CNN do.",
+        str,
+        "masks",
+        choices=("masks", "boxes"),
+        rare=True,
     ),
 )

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from nms_core.compiled import inner, subroutine
-from nms_core.geometry.bits import float_bits
+from nms_core.compiled import float_bits, inner, signed, subroutine, unsigned
 from nms_core.model.checks import Floats, Ints
 
 _SHORT = 24  # a run this short is left to insertion
@@ -24,13 +23,13 @@ def sort_by_key(keys: Ints, items: Ints) -> None:
     if len(keys) > _SHORT:
         _spread_into_buckets(keys, items)
     for next_one in range(1, len(keys)):
-        key, at = keys[next_one], np.uint64(next_one)
-        if keys[at - np.uint64(1)] <= key:
+        key, at = keys[next_one], unsigned(next_one)
+        if keys[at - unsigned(1)] <= key:
             continue
         item = items[at]
-        while at and keys[at - np.uint64(1)] > key:
-            keys[at], items[at] = keys[at - np.uint64(1)], items[at - np.uint64(1)]
-            at -= np.uint64(1)
+        while at and keys[at - unsigned(1)] > key:
+            keys[at], items[at] = keys[at - unsigned(1)], items[at - unsigned(1)]
+            at -= unsigned(1)
         keys[at], items[at] = key, item
 
 
@@ -51,17 +50,17 @@ def _spread_into_buckets(all_keys: Ints, all_items: Ints) -> None:
             spare[0, at], spare[1, at] = keys[at], items[at]
         if least == most:
             continue
-        span, shift = np.uint64(most - least), np.uint64(0)
+        span, shift = unsigned(signed(most) - signed(least)), unsigned(0)
         allowed = (
             _FIRST_ROUND_BUCKETS if len(keys) > _MOST_BUCKETS else min(4 * len(keys), _MOST_BUCKETS)
         )
-        while span >> shift >= np.uint64(allowed):
-            shift += np.uint64(1)
+        while span >> shift >= unsigned(allowed):
+            shift += unsigned(1)
         buckets = np.int64(span >> shift) + 1
         for bucket in range(buckets):
             ends[bucket] = 0
         for at in range(len(keys)):
-            ends[np.uint64(keys[at] - least) >> shift] += 1
+            ends[unsigned(signed(keys[at]) - signed(least)) >> shift] += 1
         total, fullest = 0, np.uint32(0)
         for bucket in range(buckets):
             fullest = max(fullest, ends[bucket])
@@ -69,7 +68,7 @@ def _spread_into_buckets(all_keys: Ints, all_items: Ints) -> None:
             size, ends[bucket] = ends[bucket], total
             total += size
         for at in range(len(keys)):
-            home = np.uint64(spare[0, at] - least) >> shift
+            home = unsigned(signed(spare[0, at]) - signed(least)) >> shift
             to = ends[home]
             keys[to], items[to], ends[home] = spare[0, at], spare[1, at], to + 1
         first = start
@@ -85,5 +84,5 @@ def sort_by_falling_score(items: Ints, scores: Floats) -> None:
     """Sort indices into `scores` in place. Equal scores keep their order."""
     keys = np.empty(len(items), np.int64)
     for at in range(len(items)):
-        keys[at] = falling_key(scores[np.uint64(items[at])])
+        keys[at] = falling_key(scores[unsigned(items[at])])
     sort_by_key(keys, items)

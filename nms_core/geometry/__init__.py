@@ -1,6 +1,16 @@
-"""Overlap measures for boxes and masks, and the one search for who touches whom."""
+"""Shapes (upright, rotated, mask) behind one interface, and the one index of who touches whom."""
 
-from nms_core.geometry.pairs import Pairs, iou_matrix, touching_pairs
-from nms_core.geometry.shapes import Shapes, shapes_of
+from nms_core.geometry.pairs import Pairs, iou_matrix, overlap_matrix, touching_pairs
+from nms_core.geometry.rotated import intersection_outline
+from nms_core.geometry.shapes import Shapes, areas, shapes_of
 
-__all__ = ["Pairs", "Shapes", "iou_matrix", "shapes_of", "touching_pairs"]
+__all__ = [
+    "Pairs",
+    "Shapes",
+    "areas",
+    "intersection_outline",
+    "iou_matrix",
+    "overlap_matrix",
+    "shapes_of",
+    "touching_pairs",
+]

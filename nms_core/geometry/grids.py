@@ -10,14 +10,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nms_core.compiled import inner, subroutine
-from nms_core.geometry.bits import float_bits
-from nms_core.geometry.overlap import Corners
-from nms_core.geometry.shapes import corners
-from nms_core.model.checks import Floats, Ints
+from nms_core.compiled import float_bits, inner, subroutine, unsigned
+from nms_core.geometry.upright import Box
+from nms_core.model.checks import Floats
 
 SIZES = 7  # each holds boxes a quarter as long as the one before
+MOST_CELLS_PER_BOX = 3
 _SAMPLE = 48
+# As multiples of the largest box on the grid. A row of cells is scanned in one go, so narrow cells
+# cost little.
+_CELL_WIDTH, _CELL_HEIGHT = 0.5, 1.25
+_DOUBLING = 1 << 52  # of a float, in its bits
 
 GRID = np.dtype(
     [(name, "i8") for name in ("columns", "rows", "first_cell", "sampled")]
@@ -29,11 +32,11 @@ Grids = NDArray[Any]
 
 
 @inner
-def size_of(box: Corners, scale: int) -> Any:
+def size_of(box: Box, scale: int) -> Any:
     """The grid for a box. The bits of a float count its doublings, which saves a logarithm."""
     width, height = box[2] - box[0], box[3] - box[1]
     bits = float_bits(width if width > height else height)
-    return np.uint64(min(max((scale - bits) >> 53, 0), SIZES - 1))
+    return unsigned(min(max((scale - bits) >> 53, 0), SIZES - 1))
 
 
 @inner
@@ -51,12 +54,12 @@ def cell_at(grid: Any, column: int, row: int) -> int:
 
 
 @inner
-def cell_of(grid: Any, box: Corners) -> int:
+def cell_of(grid: Any, box: Box) -> int:
     return cell_at(grid, cell_along(box[0], grid["per_x"]), cell_along(box[1], grid["per_y"]))
 
 
 @inner
-def make_room(grid: Any, box: Corners) -> None:
+def widen_for(grid: Any, box: Box) -> None:
     if box[2] - box[0] > grid["width"]:
         grid["width"] = box[2] - box[0]
     if box[3] - box[1] > grid["height"]:
@@ -64,7 +67,7 @@ def make_room(grid: Any, box: Corners) -> None:
 
 
 @inner
-def _reach_along(
+def _near_along(
     low: float, high: float, longest: float, least_iou: float, drift: float, per_unit: float
 ) -> tuple[int, int]:
     """Along one axis, the cells where a box can start if it is to exceed that IoU with low:high.
@@ -83,49 +86,56 @@ def _least_iou(above: float, ios: bool) -> float:
 
 
 @inner
-def can_overlap(grid: Any, box: Corners, above: float, ios: bool) -> bool:
+def can_overlap(grid: Any, box: Box, above: float, ios: bool) -> bool:
     """Whether any of the grid's boxes is large enough to overlap this one by more than `above`."""
     least = _least_iou(above, ios)
     return grid["width"] > least * (box[2] - box[0]) and grid["height"] > least * (box[3] - box[1])
 
 
 @inner
-def cells_in_reach(grid: Any, box: Corners, above: float, ios: bool) -> tuple[int, int, int, int]:
+def cells_near(grid: Any, box: Box, above: float, ios: bool) -> tuple[int, int, int, int]:
     """Where such a box can be filed: columns left:right of rows top:bottom, before wrapping."""
     least, drift = _least_iou(above, ios), grid["drift"]
-    left, right = _reach_along(box[0], box[2], grid["width"], least, drift, grid["per_x"])
-    top, bottom = _reach_along(box[1], box[3], grid["height"], least, drift, grid["per_y"])
+    left, right = _near_along(box[0], box[2], grid["width"], least, drift, grid["per_x"])
+    top, bottom = _near_along(box[1], box[3], grid["height"], least, drift, grid["per_y"])
     return left, min(right + 1, left + grid["columns"]), top, min(bottom + 1, top + grid["rows"])
 
 
 @subroutine
-def lay_out(
-    grids: Grids, boxes: Floats, rows: Ints, cell_shape: tuple[float, float]
-) -> tuple[int, int]:
-    """Give the scale for `size_of` and the number of cells: 0 for a pile, where none would help.
+def lay_out(grids: Grids, bounds: Floats, count: int) -> tuple[int, int]:
+    """For 4 × count coordinates: the scale for `size_of`, and the number of cells.
 
-    `cell_shape` is a cell's width and height, as multiples of the largest box's on its grid.
+    That is 0 for a pile, where none would help. No decision here can be swayed by a few giants.
     """
-    sample = range(0, len(rows), len(rows) // _SAMPLE + 1)
-    left, top, right, bottom, longest, total = np.inf, np.inf, -np.inf, -np.inf, 1e-100, 0.0
+    sample = range(0, count, count // _SAMPLE + 1)
+    left, top, right, bottom = np.inf, np.inf, -np.inf, -np.inf
+    longest, doublings, sized = 1e-100, 0, 0
     for at in sample:
-        x1, y1, x2, y2 = corners(boxes, rows[at])
+        x1, y1, x2, y2 = bounds[0, at], bounds[1, at], bounds[2, at], bounds[3, at]
         left, top, right, bottom = min(left, x1), min(top, y1), max(right, x1), max(bottom, y1)
-        longest, total = max(longest, x2 - x1, y2 - y1), total + min(x2 - x1, y2 - y1)
-    if max(right - left, bottom - top) < total / len(sample):
+        length = max(x2 - x1, y2 - y1)
+        longest = max(longest, length)
+        doublings, sized = doublings + float_bits(length) // _DOUBLING, sized + (length > 0)
+    spread, covering = max(right - left, bottom - top), 0
+    for at in sample:
+        covering += min(bounds[2, at] - bounds[0, at], bounds[3, at] - bounds[1, at]) > spread
+    if 2 * covering > len(sample):
         return 0, 0
-    scale = float_bits(4.5 * longest)  # leaves one size for giants that it missed
+    # One size is left for giants that the sample missed, and one for boxes below the typical.
+    typical = 2.0 ** float(doublings // max(sized, 1) - 1023)
+    side = min(4.5 * longest, 1e-100 + typical * 4.0 ** (SIZES - 1))
+    scale = float_bits(side)
     for grid in grids:
         grid["sampled"], grid["width"], grid["height"], grid["drift"] = 0, 0.0, 0.0, 0.0
     for at in sample:
-        box = corners(boxes, rows[at])
+        box = bounds[0, at], bounds[1, at], bounds[2, at], bounds[3, at]
         grid = grids[size_of(box, scale)]
         grid["sampled"] += 1
-        make_room(grid, box)
-    cells, side = 0, 4.5 * longest
+        widen_for(grid, box)
+    cells = 0
     for grid in grids:
-        grid["per_x"] = 1 / (cell_shape[0] * (grid["width"] if grid["width"] else side))
-        grid["per_y"] = 1 / (cell_shape[1] * (grid["height"] if grid["height"] else side))
+        grid["per_x"] = 1 / (_CELL_WIDTH * (grid["width"] if grid["width"] else side))
+        grid["per_y"] = 1 / (_CELL_HEIGHT * (grid["height"] if grid["height"] else side))
         across, down = (right - left) * grid["per_x"], (bottom - top) * grid["per_y"]
         expected = max(grid["sampled"] * sample.step, sample.step // 2)
         columns, rows_of_cells = 1, 1

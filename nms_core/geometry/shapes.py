@@ -1,109 +1,115 @@
-"""Boxes or masks in the form that kernels compare: masks as one bit per pixel."""
+"""The one interface to every kind of shape: bounds, area, intersection and overlap.
+
+No other module asks which kind it has. A new kind is a file that gives each shape its upright
+bounds and a row of details, of which the first is the area, and a branch in the functions here.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nms_core.compiled import inner, kernel
-from nms_core.geometry.bits import count_bits, signed
-from nms_core.geometry.overlap import Corners, box_area, shared_area
-from nms_core.model.checks import Floats, Ints
-from nms_core.model.masks import Masks, Runs
+from nms_core.compiled import inner
+from nms_core.geometry import gaussian, mask, rotated
+from nms_core.geometry.gaussian import probiou
+from nms_core.geometry.mask import cost as mask_cost
+from nms_core.geometry.mask import shared_area as shared_mask_area
+from nms_core.geometry.rotated import COST as ROTATED_COST
+from nms_core.geometry.rotated import shared_area as shared_rotated_area
+from nms_core.geometry.upright import (
+    box_area,
+    box_at,
+    enclosing,
+    overlap_ratio,
+    shared_box_area,
+)
+from nms_core.model.checks import Floats
+from nms_core.model.corners import corners_of_upright
+from nms_core.model.masks import Masks
 
-Words = NDArray[np.uint64]
+UPRIGHT, ROTATED, GAUSSIAN, MASK = range(4)
 
-# Columns of `Shapes.spans`. Word w of a flattened mask is `bits[BASE + w]`, for FIRST <= w < END.
-BASE, FIRST, END, AREA = range(4)
-
-_NO_BITS = np.empty(0, np.uint64)
-_NO_SPANS = np.empty((0, 4), np.int64)
+_NO_DETAILS = np.empty((0, 0))
+_NO_WORDS = np.empty(0, np.uint64)
 
 
 class Shapes(NamedTuple):
-    bounds: Floats  # the boxes or, with masks, the tightest box around each mask
-    bits: Words
-    spans: Ints  # empty without masks
+    """All of one kind, by row."""
+
+    kind: int
+    bounds: Floats  # shapes whose bounds do not meet do not overlap
+    details: Floats = _NO_DETAILS
+    words: mask.Words = _NO_WORDS
+
+    @property
+    def workload(self) -> int:
+        """See `compiled.kernels`."""
+        return self.bounds.size * (1 if self.kind == UPRIGHT else 2)
 
 
-def shapes_of(boxes: Floats, masks: Masks | None = None, pixel_offset: int = 0) -> Shapes:
+def shapes_of(
+    boxes: Floats,
+    masks: Masks | None = None,
+    pixel_offset: int = 0,
+    corners: Floats | None = None,
+    as_gaussians: bool = False,
+) -> Shapes:
+    """The masks if there are any, else the rotated boxes if there are any, else the boxes."""
     if masks is not None:
-        return Shapes(*_pack(masks.runs, masks.starts, masks.sizes))
+        return Shapes(MASK, *mask.describe(masks.runs, masks.starts, masks.sizes))
     if pixel_offset:
         boxes = boxes + np.array([0, 0, pixel_offset, pixel_offset])
-    return Shapes(boxes, _NO_BITS, _NO_SPANS)
+    if as_gaussians:
+        corners = corners_of_upright(boxes) if corners is None else corners
+        return Shapes(GAUSSIAN, *gaussian.describe(np.ascontiguousarray(corners)))
+    if corners is not None:
+        return Shapes(ROTATED, *rotated.describe(np.ascontiguousarray(corners)))
+    return Shapes(UPRIGHT, boxes)
 
 
-@kernel
-def _pack(runs: Runs, starts: Ints, sizes: Ints) -> tuple[Floats, Words, Ints]:
-    bounds = np.zeros((len(sizes), 4))
-    spans = np.zeros((len(sizes), 4), np.int64)
-    words = 0
-    for row in range(len(sizes)):
-        height = sizes[row, 0]
-        position, first, last, top, bottom = 0, -1, 0, height, 0
-        for run in range(starts[row], starts[row + 1]):
-            length = signed(runs[run])
-            if (run - starts[row]) % 2 and length:
-                first, last = position if first < 0 else first, position + length - 1
-                y = position % height
-                top = min(top, y if y + length <= height else 0)
-                bottom = min(max(bottom, y + length), height)
-                spans[row, AREA] += length
-            position += length
-        if first >= 0:
-            bounds[row, 0], bounds[row, 1] = first // height, top
-            bounds[row, 2], bounds[row, 3] = last // height + 1, bottom
-            spans[row, BASE] = words - first // 64
-            spans[row, FIRST], spans[row, END] = first // 64, last // 64 + 1
-            words += last // 64 + 1 - first // 64
-    bits = np.zeros(words, np.uint64)
-    for row in range(len(sizes)):
-        position = 64 * spans[row, BASE]
-        for run in range(starts[row], starts[row + 1]):
-            if (run - starts[row]) % 2:
-                _set_bits(bits, position, position + runs[run])
-            position += runs[run]
-    return bounds, bits, spans
+def areas(shapes: Shapes) -> Floats:
+    if shapes.kind != UPRIGHT:
+        return shapes.details[:, 0].copy()
+    x1, y1, x2, y2 = shapes.bounds.T
+    return (x2 - x1) * (y2 - y1)
 
 
 @inner
-def _set_bits(bits: Words, start: int, end: int) -> None:
-    while start < end:
-        length = min(end - start, 64 - start % 64)
-        bits[start // 64] |= (~np.uint64(0) >> np.uint64(64 - length)) << np.uint64(start % 64)
-        start += length
+def fills_its_bounds(shapes: Shapes) -> bool:
+    """Whether measuring the bounds is measuring the shapes."""
+    return shapes.kind == UPRIGHT
 
 
 @inner
-def has_masks(shapes: Shapes) -> bool:
-    return len(shapes.spans) > 0
-
-
-@inner
-def corners(boxes: Floats, row: int) -> Corners:
-    at = np.uint64(row)  # unsigned, to skip the test for a negative index
-    return boxes[at, 0], boxes[at, 1], boxes[at, 2], boxes[at, 3]
+def comparison_cost(shapes: Shapes, row: int) -> int:
+    """Of a shape that does not fill its bounds, in comparisons of upright boxes."""
+    return mask_cost(shapes.details, row) if shapes.kind == MASK else ROTATED_COST
 
 
 @inner
 def shape_area(shapes: Shapes, row: int) -> float:
-    if has_masks(shapes):
-        return float(shapes.spans[row, AREA])
-    return box_area(corners(shapes.bounds, row))
+    if shapes.kind == UPRIGHT:
+        return box_area(box_at(shapes.bounds, row))
+    return shapes.details[row, 0]
 
 
 @inner
 def shared_shape_area(shapes: Shapes, row: int, other: int) -> float:
-    if not has_masks(shapes):
-        return shared_area(corners(shapes.bounds, row), corners(shapes.bounds, other))
-    spans = shapes.spans
-    first = max(spans[row, FIRST], spans[other, FIRST])
-    mine, theirs = (
-        shapes.bits[spans[row, BASE] + first :],
-        shapes.bits[spans[other, BASE] + first :],
-    )
-    shared = 0
-    for word in range(min(spans[row, END], spans[other, END]) - first):
-        shared += signed(count_bits(mine[word] & theirs[word]))
-    return float(shared)
+    box, other_box = box_at(shapes.bounds, row), box_at(shapes.bounds, other)
+    shared = shared_box_area(box, other_box)
+    if shapes.kind == UPRIGHT or shared == 0:
+        return shared
+    if shapes.kind == MASK:
+        return shared_mask_area(shapes.details, shapes.words, row, other)
+    return shared_rotated_area(shapes.details, row, other, box_area(enclosing(box, other_box)))
+
+
+@inner
+def shape_overlap(shapes: Shapes, row: int, other: int, ios: bool, above: float) -> float:
+    """Their IoU, IoS or ProbIoU. Where the bounds show that it cannot exceed `above`, it is 0."""
+    if shapes.kind == GAUSSIAN:
+        return probiou(shapes.details, row, other)
+    area, other_area = shape_area(shapes, row), shape_area(shapes, other)
+    in_bounds = shared_box_area(box_at(shapes.bounds, row), box_at(shapes.bounds, other))
+    if overlap_ratio(min(in_bounds, area, other_area), area, other_area, ios) <= above:
+        return 0.0
+    return overlap_ratio(shared_shape_area(shapes, row, other), area, other_area, ios)

@@ -1,63 +1,73 @@
-"""Cluster-NMS: repeat Fast NMS without the rows of removed boxes, which ends at greedy's result."""
+"""Cluster-NMS: repeat Fast NMS without the rows of removed boxes, which ends at greedy's result.
+
+The paper multiplies the IoU matrix by the last pass's 0/1 vector and thresholds the columns again.
+Here a pass goes down the rows that the last pass kept, and each marks the later boxes over the
+threshold.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from nms_core.compiled import kernel
+from nms_core.engine.log import Kind, log_keep, log_restore, log_round, log_suppress
 from nms_core.engine.method import About, Method, Values, cut_at_threshold, just_the_threshold
 from nms_core.engine.narration import Decisions, Record, Stage, Step, only, unpack
 from nms_core.engine.setting import iou_threshold
 from nms_core.engine.sorted_candidates import (
     KernelOutput,
-    Kind,
     SortedCandidates,
-    note,
-    note_keep,
-    note_round,
-    note_suppress,
-    search_for,
+    groups,
+    index_for,
+    unmoved,
 )
-from nms_core.geometry.search import box_at, find_overlaps, hide, hold_group, show, spend
+from nms_core.geometry.index import (
+    bounds_of,
+    find_overlaps,
+    hit_at,
+    load_group,
+    put_back,
+    spend,
+    take_out,
+)
 from nms_core.model import wording
 from nms_core.model.checks import Floats
 
+_NOBODY = -1
 _WORK_PER_VISIT = 60  # a long chain needs a pass for each box
 
 
 @kernel
-def cluster(lineup: SortedCandidates, parameters: Floats) -> KernelOutput:
-    search, threshold = search_for(lineup), parameters[0]
-    count = len(lineup.rows)
-    removed_by, was_removed_by, overlaps = np.full(count, -1), np.full(count, -1), np.empty(count)
-    for group in range(len(lineup.starts) - 1):
-        start, end = lineup.starts[group], lineup.starts[group + 1]
-        hold_group(search, start, end)
-        passes, changed = 0, True
+def cluster(candidates: SortedCandidates, parameters: Floats) -> KernelOutput:
+    threshold, scores, later = parameters[0], candidates.scores, index_for(candidates)
+    removed_by, was_removed_by = np.full(len(scores), _NOBODY), np.full(len(scores), _NOBODY)
+    overlaps = np.empty(len(scores))
+    for group in groups(candidates):
+        boxes, passes, changed = load_group(later, group), 0, True
         while changed:
             passes, changed = passes + 1, False
-            note_round(lineup, passes)
-            spend(search, _WORK_PER_VISIT * (end - start))
-            for column in range(start, end):
-                was_removed_by[column], removed_by[column] = removed_by[column], -1
-                show(search, column, box_at(search, column))
-            for row in range(start, end):
-                hide(search, row)
+            log_round(candidates, passes)
+            spend(later, _WORK_PER_VISIT * len(boxes))
+            for box in boxes:
+                was_removed_by[box], removed_by[box] = removed_by[box], _NOBODY
+                put_back(later, box, bounds_of(later, box))
+            for row in boxes:  # by falling score, so the rows above have settled this one
+                take_out(later, row)
                 before, now = was_removed_by[row], removed_by[row]
-                changed |= (before < 0) != (now < 0)
-                if before != now and before >= 0:
-                    note(lineup, Kind.RESTORE.value, row, before, np.nan, 1.0, np.nan)
-                if before != now and now >= 0:
-                    note_suppress(lineup, row, now, overlaps[row])
-                if before < 0:
-                    for answer in range(find_overlaps(search, row, threshold)):
-                        column = search.found[answer]
-                        removed_by[column], overlaps[column] = row, search.overlaps[answer]
-                        hide(search, column)
-        for row in range(start, end):
-            if removed_by[row] < 0:
-                note_keep(lineup, row, lineup.scores[row])
-    return KernelOutput(removed_by < 0, lineup.scores, lineup.boxes[:0])
+                changed |= (before == _NOBODY) != (now == _NOBODY)
+                if before != now and before != _NOBODY:
+                    log_restore(candidates, row, before)
+                if before != now and now != _NOBODY:
+                    log_suppress(candidates, row, now, overlaps[row])
+                if before == _NOBODY:
+                    for hit in find_overlaps(later, row, threshold):
+                        column, overlap = hit_at(later, hit)
+                        removed_by[column], overlaps[column] = row, overlap
+                        take_out(later, column)
+        for box in boxes:
+            if removed_by[box] == _NOBODY:
+                log_keep(candidates, box, scores[box])
+    return unmoved(candidates, removed_by == _NOBODY, scores)
 
 
 PSEUDOCODE = (
@@ -93,7 +103,7 @@ def _changes(record: Record, decisions: Decisions) -> str:
     return " ".join(parts)
 
 
-def story(record: Record) -> Iterator[Step]:
+def narrate(record: Record) -> Iterator[Step]:
     yield record.sort_step(SORT)
     yield record.triangle_step(TRIANGLE)
     last = int(record.decisions["round"].max(initial=1))
@@ -130,7 +140,7 @@ METHOD = Method(
     own_settings=(iou_threshold(0.5),),
     kernel=cluster,
     parameters=just_the_threshold,
-    story=story,
+    narrate=narrate,
     pseudocode=PSEUDOCODE,
     formula=formula,
     weights=cut_at_threshold,

@@ -1,4 +1,8 @@
-"""Darknet's do_nms_sort: set aside boxes without objectness, then greedy NMS class by class."""
+"""Darknet's do_nms_sort: set aside boxes without objectness, then greedy NMS class by class.
+
+The original keeps a table of boxes × classes and writes zeros into it. Here each non-zero cell of
+that table enters as a box of its own, in its class's group, and greedy's kernel does the rest.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,40 +11,38 @@ from itertools import groupby
 import numpy as np
 
 from nms_core.compiled import kernel
+from nms_core.engine.log import Kind, log_entries
 from nms_core.engine.method import About, Method, cut_at_threshold, just_the_threshold
 from nms_core.engine.narration import Record, Stage, Step, unpack
 from nms_core.engine.setting import iou_threshold
-from nms_core.engine.sorted_candidates import Kind, note_entries
 from nms_core.methods.greedy import formula, greedy, tell_sentinel
 from nms_core.model import wording
 from nms_core.model.checks import Floats
 
 
 @kernel
-def _set_aside(scores: Floats, objectness: Floats, log: Floats) -> Floats:
-    count, per_row = scores.shape
-    admitted = np.empty_like(scores)
-    for row in range(count):
+def _log_swaps(objectness: Floats, per_row: int, log: Floats) -> None:
+    """Ties go to the lower row wherever it stands, so the swaps matter only to those who watch."""
+    order, position, last = np.arange(len(objectness)), 0, len(objectness) - 1
+    while position <= last:
+        row = order[position]
+        if objectness[row] != 0:
+            position += 1
+            continue
+        log_entries(log, Kind.SWAP.value, row * per_row, order[last] * per_row)
         for column in range(per_row):
-            takes_part = objectness[row] != 0 and scores[row, column] != 0
-            admitted[row, column] = scores[row, column] if takes_part else np.nan
-    if len(log):  # ties go to the lower row wherever it stands, so the swaps decide nothing more
-        order, position, last = np.arange(count), 0, count - 1
-        while position <= last:
-            row = order[position]
-            if objectness[row] != 0:
-                position += 1
-                continue
-            note_entries(log, Kind.SWAP.value, row * per_row, order[last] * per_row)
-            for column in range(per_row):
-                note_entries(log, Kind.NO_OBJECTNESS.value, row * per_row + column, -1)
-            order[position], order[last] = order[last], row
-            last -= 1
-    return admitted
+            log_entries(log, Kind.NO_OBJECTNESS.value, row * per_row + column, -1)
+        order[position], order[last] = order[last], row
+        last -= 1
 
 
-def admit(scores: Floats, objectness: Floats | None, log: Floats) -> Floats:
-    return _set_aside(scores, np.ones(len(scores)) if objectness is None else objectness, log)
+def admit(probabilities: Floats, objectness: Floats | None, log: Floats) -> Floats:
+    takes_part = probabilities != 0
+    if objectness is not None:
+        takes_part &= objectness[:, None] != 0
+        if len(log):
+            _log_swaps(objectness, probabilities.shape[1], log)
+    return np.where(takes_part, probabilities, np.nan)
 
 
 PSEUDOCODE = (
@@ -70,7 +72,7 @@ def _swap_steps(record: Record) -> Iterator[Step]:
         yield Step(SWAP, sentence, swap.box, decisions)
 
 
-def story(record: Record) -> Iterator[Step]:
+def narrate(record: Record) -> Iterator[Step]:
     yield from _swap_steps(record)
     by_class = record.values["class_aware"]
     record = replace(record, name=record.row_name)  # each step is about one class
@@ -96,6 +98,7 @@ def story(record: Record) -> Iterator[Step]:
 METHOD = Method(
     name="darknet",
     title="Darknet NMS",
+    core=True,
     about=About(
         idea="Greedy NMS on each class's probabilities in turn, so a box can survive in one class"
         " and not in another.",
@@ -112,7 +115,7 @@ METHOD = Method(
     parameters=just_the_threshold,
     many_thresholds=True,
     admit=admit,
-    story=story,
+    narrate=narrate,
     pseudocode=PSEUDOCODE,
     formula=formula,
     weights=cut_at_threshold,

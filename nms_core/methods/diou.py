@@ -1,4 +1,9 @@
-"""DIoU-NMS: greedy NMS that counts an overlap for less when the centres are apart."""
+"""DIoU-NMS: greedy NMS that counts an overlap for less when the centres are apart.
+
+The paper holds IoU − R^β against the threshold, where R is the squared distance between the
+centres over the squared diagonal of the box around both. R is never negative, so only boxes whose
+plain IoU exceeds the threshold need a second look.
+"""
 
 import math
 from collections.abc import Iterator
@@ -6,59 +11,54 @@ from collections.abc import Iterator
 import numpy as np
 
 from nms_core.compiled import inner, kernel
+from nms_core.engine.log import Kind, log_keep, log_spare, log_suppress
 from nms_core.engine.method import About, Method, Values, cut_at_threshold
 from nms_core.engine.narration import Record, Stage, Step, only, unpack
-from nms_core.engine.setting import Setting, iou_threshold
+from nms_core.engine.setting import AREA_OVERLAP, Setting, iou_threshold
 from nms_core.engine.sorted_candidates import (
     KernelOutput,
-    Kind,
     SortedCandidates,
-    note,
-    note_keep,
-    note_suppress,
-    search_for,
+    groups,
+    index_for,
+    unmoved,
 )
-from nms_core.geometry.overlap import Corners
-from nms_core.geometry.search import box_at, find_overlaps, hide, hold_group
+from nms_core.geometry.index import bounds_of, find_overlaps, hit_at, load_group, take_out
+from nms_core.geometry.upright import Box, enclosing
 from nms_core.model import wording
 from nms_core.model.checks import Floats
 
 
 @inner
-def _penalty(box: Corners, other: Corners, beta: float) -> float:
+def _penalty(box: Box, other: Box, beta: float) -> float:
     across = (box[0] + box[2] - other[0] - other[2]) / 2
     down = (box[1] + box[3] - other[1] - other[3]) / 2
-    width = max(box[2], other[2]) - min(box[0], other[0])
-    height = max(box[3], other[3]) - min(box[1], other[1])
+    left, top, right, bottom = enclosing(box, other)
+    width, height = right - left, bottom - top
     ratio = (across * across + down * down) / (width * width + height * height)
     return ratio if beta == 1 else math.pow(ratio, beta)
 
 
 @kernel
-def diou(lineup: SortedCandidates, parameters: Floats) -> KernelOutput:
-    threshold, beta = parameters[0], parameters[1]
-    search = search_for(lineup)
-    kept = np.ones(len(lineup.rows), np.bool_)
-    for group in range(len(lineup.starts) - 1):
-        start, end = lineup.starts[group], lineup.starts[group + 1]
-        hold_group(search, start, end)
-        for sentinel in range(start, end):
+def diou(candidates: SortedCandidates, parameters: Floats) -> KernelOutput:
+    threshold, beta = parameters
+    scores, remaining = candidates.scores, index_for(candidates)
+    kept = np.ones(len(scores), np.bool_)
+    for group in groups(candidates):
+        for sentinel in load_group(remaining, group):  # by falling score
             if not kept[sentinel]:
                 continue
-            hide(search, sentinel)
-            note_keep(lineup, sentinel, lineup.scores[sentinel])
-            # The penalty is never negative, so only boxes above the threshold are in danger.
-            for answer in range(find_overlaps(search, sentinel, threshold)):
-                box = search.found[answer]
-                penalty = _penalty(box_at(search, sentinel), box_at(search, box), beta)
-                measure = search.overlaps[answer] - penalty
-                if measure > threshold:
+            take_out(remaining, sentinel)
+            log_keep(candidates, sentinel, scores[sentinel])
+            for hit in find_overlaps(remaining, sentinel, threshold):
+                box, overlap = hit_at(remaining, hit)
+                overlap -= _penalty(bounds_of(remaining, sentinel), bounds_of(remaining, box), beta)
+                if overlap > threshold:
                     kept[box] = False
-                    hide(search, box)
-                    note_suppress(lineup, box, sentinel, measure)
+                    take_out(remaining, box)
+                    log_suppress(candidates, box, sentinel, overlap)
                 else:
-                    note(lineup, Kind.SPARE.value, box, sentinel, measure, 1.0, np.nan)
-    return KernelOutput(kept, lineup.scores, lineup.boxes[:0])
+                    log_spare(candidates, box, sentinel, overlap)
+    return unmoved(candidates, kept, scores)
 
 
 PSEUDOCODE = (
@@ -73,10 +73,10 @@ SORT = Stage("Sort", (0,))
 SENTINEL = Stage("Sentinel", (2, 3, 4), axis="row")
 
 
-def story(record: Record) -> Iterator[Step]:
+def narrate(record: Record) -> Iterator[Step]:
     yield record.sort_step(SORT)
     for sentinel, decisions in record.sentinel_turns():
-        parts = [f"Sentinel {record.name(sentinel)}, {wording.number(record.scores[sentinel])}."]
+        parts = [record.sentinel_heading(sentinel)]
         if len(removed := only(decisions, Kind.SUPPRESS)):
             parts.append(f"After the distance penalty, {record.removals(removed)}")
         for spared in unpack(only(decisions, Kind.SPARE)[:1]):
@@ -116,11 +116,13 @@ METHOD = Method(
             ends=("keeps more", "keeps fewer"),
         ),
     ),
+    other_settings=(AREA_OVERLAP,),
     kernel=diou,
     parameters=lambda values: [values["iou_threshold"], values["beta"]],
-    story=story,
+    narrate=narrate,
     pseudocode=PSEUDOCODE,
     formula=formula,
     weights=cut_at_threshold,
+    penalises_distance=True,
     measure_suffix=" less the distance penalty",
 )

@@ -1,55 +1,52 @@
-"""Fast NMS: a box goes if any better box overlaps it, even one that is itself removed."""
+"""Fast NMS: a box goes if any better box overlaps it, even one that is itself removed.
+
+The paper builds the IoU matrix, keeps its upper triangle, and takes each column's maximum. Here
+the matrix is never built: each row offers its non-zero cells to the columns of the later boxes.
+A column is complete by the time its own row comes, since only the rows above it count.
+"""
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from nms_core.compiled import kernel
+from nms_core.engine.log import Kind, log_keep, log_peak, log_suppress, recording
+from nms_core.engine.maxima import column_maxima, offer, origin
 from nms_core.engine.method import About, Method, Values, cut_at_threshold, just_the_threshold
 from nms_core.engine.narration import Record, Stage, Step, unpack
 from nms_core.engine.setting import iou_threshold
 from nms_core.engine.sorted_candidates import (
     KernelOutput,
-    Kind,
     SortedCandidates,
-    note,
-    note_keep,
-    note_suppress,
-    recording,
-    search_for,
+    groups,
+    index_for,
+    unmoved,
 )
-from nms_core.geometry.search import find_overlaps, hide, hold_group
+from nms_core.engine.survival import not_above
+from nms_core.geometry.index import find_overlaps, hit_at, load_group, take_out
 from nms_core.model import wording
 from nms_core.model.checks import Floats
 
 
 @kernel
-def fast(lineup: SortedCandidates, thresholds: Floats) -> KernelOutput:
-    search = search_for(lineup)
-    peaks, peak_rows = np.zeros(len(lineup.rows)), np.full(len(lineup.rows), -1)
+def fast(candidates: SortedCandidates, thresholds: Floats) -> KernelOutput:
+    scores, later = candidates.scores, index_for(candidates)
+    maxima = column_maxima(candidates, 0.0)
     # Unless it is to be shown, a column's maximum matters only between the thresholds.
-    least, enough = (0.0, 1.0) if recording(lineup) else (thresholds[0], thresholds[-1])
-    for group in range(len(lineup.starts) - 1):
-        start, end = lineup.starts[group], lineup.starts[group + 1]
-        hold_group(search, start, end)
-        for row in range(start, end):
-            hide(search, row)
-            note(lineup, Kind.PEAK.value, row, peak_rows[row], peaks[row], 1.0, np.nan)
-            if peaks[row] > thresholds[0]:
-                note_suppress(lineup, row, peak_rows[row], peaks[row])
+    least, enough = (0.0, 1.0) if recording(candidates) else (thresholds[0], thresholds[-1])
+    for group in groups(candidates):
+        for row in load_group(later, group):  # by falling score, and removed or not
+            take_out(later, row)
+            by, maximum = origin(maxima, row)
+            log_peak(candidates, row, by, maximum, 1.0)
+            if maximum > thresholds[0]:
+                log_suppress(candidates, row, by, maximum)
             else:
-                note_keep(lineup, row, lineup.scores[row])
-            for answer in range(find_overlaps(search, row, least)):
-                column, overlap = search.found[answer], search.overlaps[answer]
-                if overlap > peaks[column]:
-                    peaks[column], peak_rows[column] = overlap, row
-                    if overlap > enough:
-                        hide(search, column)
-    kept = np.empty((len(thresholds), len(peaks)), np.bool_)
-    for level in range(len(thresholds)):
-        for column in range(len(peaks)):
-            kept[level, column] = peaks[column] <= thresholds[level]
-    return KernelOutput(kept, lineup.scores, lineup.boxes[:0])
+                log_keep(candidates, row, scores[row])
+            for hit in find_overlaps(later, row, least):
+                column, overlap = hit_at(later, hit)
+                offer(maxima, row, column, overlap, overlap)
+                if overlap > enough:
+                    take_out(later, column)
+    return unmoved(candidates, not_above(maxima.values, thresholds), scores)
 
 
 PSEUDOCODE = (
@@ -66,7 +63,7 @@ TRIANGLE = Stage("Upper triangle", (2,), region="class")
 COLUMN = Stage("Column maximum", (3, 4), region="class", axis="column")
 
 
-def story(record: Record) -> Iterator[Step]:
+def narrate(record: Record) -> Iterator[Step]:
     yield record.sort_step(SORT)
     yield record.matrix_step(MATRIX)
     yield record.triangle_step(TRIANGLE)
@@ -93,6 +90,7 @@ def formula(values: Values) -> str:
 METHOD = Method(
     name="fast",
     title="Fast NMS",
+    core=True,
     about=About(
         idea="A box goes if any better box overlaps it too much, even one that is itself removed.",
         latex=r"\text{keep } j \iff \max_{i<j} \mathrm{IoU}_{ij} \le t",
@@ -106,10 +104,11 @@ METHOD = Method(
     kernel=fast,
     parameters=just_the_threshold,
     many_thresholds=True,
-    story=story,
+    narrate=narrate,
     pseudocode=PSEUDOCODE,
     formula=formula,
     weights=cut_at_threshold,
     top_k_per_class=True,
+    has_column_maxima=True,
     peak_name="column maximum",
 )

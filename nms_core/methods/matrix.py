@@ -1,25 +1,30 @@
-"""Matrix NMS: every score decays at once, less so where the cause is itself a duplicate."""
+"""Matrix NMS: every score decays at once, less so where the cause is itself a duplicate.
 
-import math
+The paper takes the upper triangle of IoU. A box's compensation is its column's maximum, a cell's
+decay is f(IoU) / f(its row's compensation), and a score is multiplied by its column's least decay.
+Here the matrix is never built: each row offers its non-zero cells to the columns of the later
+boxes. A column is complete by the time its own row comes, since only the rows above it count.
+"""
+
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from nms_core.compiled import inner, kernel
+from nms_core.compiled import exp, inner, kernel
+from nms_core.engine.log import Kind, log_decay, log_drop, log_keep, log_peak, recording
+from nms_core.engine.maxima import column_maxima, offer, origin
 from nms_core.engine.method import About, Method, Values
 from nms_core.engine.narration import NAMED, Record, Stage, Step, unpack
-from nms_core.engine.setting import SIGMA, decay_kernel
+from nms_core.engine.setting import SIGMA, Setting, decay_kernel
 from nms_core.engine.sorted_candidates import (
     KernelOutput,
-    Kind,
     SortedCandidates,
-    note,
-    note_keep,
-    recording,
-    search_for,
+    groups,
+    index_for,
+    unmoved,
 )
-from nms_core.geometry.search import find_overlaps, hide, hold_group
+from nms_core.geometry.index import find_overlaps, hit_at, load_group, take_out
 from nms_core.model import wording
 from nms_core.model.checks import Floats
 
@@ -36,59 +41,53 @@ def _harm(overlap: float, compensation: float, gaussian: bool) -> float:
 
 
 @inner
-def _factor(harm: float, gaussian: bool, sigma: float) -> float:
-    return math.exp(-harm / sigma) if gaussian else 0.0 - harm
-
-
-def parameters(values: Values) -> list[float]:
-    return [values["kernel"] == "gaussian", values["sigma"], values["score_threshold"] or 0]
+def _decay(harm: float, gaussian: bool, sigma: float) -> float:
+    return exp(-harm / sigma) if gaussian else 0.0 - harm
 
 
 @kernel
-def matrix(lineup: SortedCandidates, parameters: Floats) -> KernelOutput:
-    """Goes down the rows, because a row's compensation depends only on the rows above it."""
-    gaussian, sigma, least = parameters[0] != 0, parameters[1], parameters[2]
-    search = search_for(lineup)
-    count, harmless = len(lineup.rows), _harm(0.0, 0.0, gaussian)
-    scores, kept = np.empty(count), np.empty(count, np.bool_)
-    compensation, harm = np.zeros(count), np.full(count, harmless)
-    noted = count if recording(lineup) else 0
-    covered_by, harmed_by, harmed_at = np.full(noted, -1), np.full(noted, -1), np.zeros(noted)
-    for group in range(len(lineup.starts) - 1):
-        start, end = lineup.starts[group], lineup.starts[group + 1]
-        hold_group(search, start, end)
-        for row in range(start, end):
-            hide(search, row)
-            decay, covered = _factor(harm[row], gaussian, sigma), compensation[row]
-            scores[row] = lineup.scores[row] * decay
-            kept[row] = scores[row] >= least
-            if noted:
-                blank = _factor(_harm(0.0, covered, gaussian), gaussian, sigma)
-                note(lineup, Kind.PEAK.value, row, covered_by[row], covered, blank, np.nan)
-                by, overlap = harmed_by[row], harmed_at[row]
+def matrix(candidates: SortedCandidates, parameters: Floats) -> KernelOutput:
+    gaussian, compensates = parameters[0] != 0, parameters[1] != 0
+    sigma, least_score = parameters[2], parameters[3]
+    scores, later = candidates.scores.copy(), index_for(candidates)
+    compensations = column_maxima(candidates, 0.0)
+    harms = column_maxima(candidates, _harm(0.0, 0.0, gaussian))
+    for group in groups(candidates):
+        for row in load_group(later, group):  # by falling score
+            take_out(later, row)
+            compensation, decay = (
+                compensations.values[row],
+                _decay(harms.values[row], gaussian, sigma),
+            )
+            scores[row] *= decay
+            for hit in find_overlaps(later, row, 0.0):
+                column, overlap = hit_at(later, hit)
+                offer(harms, row, column, _harm(overlap, compensation, gaussian), overlap)
+                if compensates:
+                    offer(compensations, row, column, overlap, overlap)
+            if recording(candidates):
+                blank = _decay(_harm(0.0, compensation, gaussian), gaussian, sigma)
+                log_peak(candidates, row, origin(compensations, row)[0], compensation, blank)
+                by, overlap = origin(harms, row)
                 if by >= 0:
-                    note(lineup, Kind.DECAY.value, row, by, overlap, decay, scores[row])
-                if kept[row]:
-                    note_keep(lineup, row, scores[row])
+                    log_decay(candidates, row, by, overlap, decay, scores[row])
+                if scores[row] >= least_score:
+                    log_keep(candidates, row, scores[row])
                 else:
-                    note(lineup, Kind.DROP.value, row, by, overlap, np.nan, np.nan)
-            for answer in range(find_overlaps(search, row, 0.0)):
-                column, overlap = np.uint64(search.found[answer]), search.overlaps[answer]
-                offered = _harm(overlap, covered, gaussian)
-                if noted and overlap > compensation[column]:
-                    covered_by[column] = row
-                if noted and offered > harm[column]:
-                    harmed_by[column], harmed_at[column] = row, overlap
-                compensation[column] = max(compensation[column], overlap)
-                harm[column] = offered if offered > harm[column] else harm[column]
-    return KernelOutput(kept, scores, lineup.boxes[:0])
+                    log_drop(candidates, row, by, overlap)
+    return unmoved(candidates, scores >= least_score, scores)
+
+
+def parameters(values: Values) -> list[float]:
+    gaussian, least_score = values["kernel"] == "gaussian", values["score_threshold"] or 0
+    return [gaussian, values["compensate"], values["sigma"], least_score]
 
 
 @kernel
 def _factors(overlaps: Floats, compensation: Floats, gaussian: bool, sigma: float) -> Floats:
     cells = np.empty(len(overlaps))
     for at in range(len(cells)):
-        cells[at] = _factor(_harm(overlaps[at], compensation[at], gaussian), gaussian, sigma)
+        cells[at] = _decay(_harm(overlaps[at], compensation[at], gaussian), gaussian, sigma)
     return cells
 
 
@@ -132,6 +131,11 @@ def _matrix_steps(record: Record) -> Iterator[Step]:
         reason = "all are of one class" if record.values["class_aware"] else "classes are ignored"
         yield Step(CLASSES, f"Pairs of different classes would be zeroed here, but {reason}.")
     peaks = record.of(Kind.PEAK)
+    if not record.values["compensate"]:
+        yield Step(COMPENSATION, "Compensation is off, so every box's is taken as 0.", None, peaks)
+        yield Step(BROADCAST, "So 0 goes beside every row, and each is divided by f(0) = 1.")
+        yield Step(DECAY, "Each cell is just f(IoU). Even a duplicate decays others in full.")
+        return
     covering = "A box's compensation is its column's maximum: how far a better box covers it."
     turning = (
         "Turn that row of maxima into a column: the compensation found in column i applies along"
@@ -151,9 +155,10 @@ def _matrix_steps(record: Record) -> Iterator[Step]:
     )
 
 
-def story(record: Record) -> Iterator[Step]:
+def narrate(record: Record) -> Iterator[Step]:
     yield from _matrix_steps(record)
     number, peaks, decays = wording.number, record.of(Kind.PEAK), record.of(Kind.DECAY)
+    floor = record.values["score_threshold"]
     compensation = dict(zip(peaks["box"].tolist(), peaks["overlap"].tolist(), strict=True))
     for column, decisions in record.turns(decays, "box", record.ranked):
         name, score = record.name(column), number(record.scores[column])
@@ -163,7 +168,7 @@ def story(record: Record) -> Iterator[Step]:
                 f"Column {name}: its minimum is in row {record.name(decay.by)},"
                 f" f({number(decay.overlap)}) / f({number(compensation[decay.by])})"
                 f" = {number(decay.weight)}. So {name} becomes {score} × {number(decay.weight)}"
-                f" = {number(decay.score)}."
+                f" = {wording.beside(decay.score, floor)}."
             )
         yield Step(COLUMN, sentence, column, decisions)
     best = unpack(decays[np.argsort(-decays["score"], kind="stable")[:NAMED]])
@@ -187,8 +192,9 @@ def formula(values: Values) -> str:
 METHOD = Method(
     name="matrix",
     title="Matrix NMS",
+    core=True,
     about=About(
-        idea="Every score decays at once, less so where the box to blame is itself a duplicate.",
+        idea="Every score decays at once, less so where the cause is itself a duplicate.",
         latex=r"s_j \leftarrow s_j \min_{i<j}"
         r" \frac{f(\mathrm{IoU}_{ij})}{f(\max_{k<i} \mathrm{IoU}_{ki})}",
         cost="A few matrix operations, with no loop: quick on a GPU, even for masks.",
@@ -203,14 +209,26 @@ METHOD = Method(
         decay_kernel("gaussian", "linear"),
         replace(SIGMA, help=f"{SIGMA.help} SOLO's code takes 1 / sigma: its 2.0 is 0.5 here."),
     ),
+    other_settings=(
+        Setting(
+            "compensate",
+            "Compensation",
+            "On, as in the paper: a box that is itself covered decays others less. Off: in full.",
+            bool,
+            True,
+            choices=(True, False),
+            rare=True,
+        ),
+    ),
     kernel=matrix,
     parameters=parameters,
-    story=story,
+    narrate=narrate,
     pseudocode=PSEUDOCODE,
     formula=formula,
     weights=weights,
     default_score_threshold=0.05,
     rescales=True,
+    has_column_maxima=True,
     peak_name="compensation",
     factors=factors,
 )

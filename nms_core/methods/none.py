@@ -5,17 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from nms_core.compiled import kernel
+from nms_core.engine.log import log_keep
 from nms_core.engine.method import About, Method
 from nms_core.engine.narration import Record, Stage, Step
-from nms_core.engine.sorted_candidates import KernelOutput, SortedCandidates, note_keep
+from nms_core.engine.sorted_candidates import KernelOutput, SortedCandidates, unmoved
 from nms_core.model.checks import Floats
 
 
 @kernel
-def keep_all(lineup: SortedCandidates, parameters: Floats) -> KernelOutput:
-    for place in range(len(lineup.scores)):
-        note_keep(lineup, place, lineup.scores[place])
-    return KernelOutput(np.ones(len(lineup.scores), np.bool_), lineup.scores, lineup.boxes[:0])
+def keep_all(candidates: SortedCandidates, parameters: Floats) -> KernelOutput:
+    scores = candidates.scores
+    for box in range(len(scores)):
+        log_keep(candidates, box, scores[box])
+    return unmoved(candidates, np.ones(len(scores), np.bool_), scores)
 
 
 PSEUDOCODE = ("sort the boxes by falling score", "keep every one", "return the kept boxes")
@@ -23,7 +25,7 @@ SORT = Stage("Sort", (0,))
 KEEP = Stage("Keep all", (1,))
 
 
-def story(record: Record) -> Iterator[Step]:
+def narrate(record: Record) -> Iterator[Step]:
     yield record.sort_step(SORT)
     yield Step(KEEP, "No box is compared with another, so duplicates stay.", None, record.decisions)
 
@@ -42,7 +44,7 @@ METHOD = Method(
     own_settings=(),
     kernel=keep_all,
     parameters=lambda values: [],
-    story=story,
+    narrate=narrate,
     pseudocode=PSEUDOCODE,
     formula=lambda values: "weight = 1",
     weights=lambda overlaps, values: np.ones(len(overlaps)),

@@ -1,4 +1,9 @@
-"""Soft-NMS: a sentinel lowers the scores of the boxes that overlap it."""
+"""Soft-NMS: a sentinel lowers the scores of the boxes that overlap it.
+
+The paper searches all remaining boxes for the best current score, then multiplies every other
+score by a weight. Here a priority queue does the searching, and only the boxes whose weight is not
+1 are visited.
+"""
 
 import math
 from collections.abc import Iterator
@@ -6,88 +11,82 @@ from collections.abc import Iterator
 import numpy as np
 
 from nms_core.compiled import inner, kernel
+from nms_core.engine.log import Kind, log_decay, log_drop, log_keep, log_suppress
 from nms_core.engine.method import About, Method, Values
 from nms_core.engine.narration import NAMED, Decisions, Record, Stage, Step, only, unpack
-from nms_core.engine.priority_queue import enter, lower, new_tournament, take_best, withdraw
+from nms_core.engine.priority_queue import (
+    any_waiting,
+    fill,
+    lower_score,
+    pop_best,
+    queue_for,
+    withdraw,
+)
 from nms_core.engine.setting import SIGMA, decay_kernel, iou_threshold
 from nms_core.engine.sorted_candidates import (
     KernelOutput,
-    Kind,
     SortedCandidates,
-    note,
-    note_keep,
-    note_suppress,
-    search_for,
+    groups,
+    index_for,
+    unmoved,
 )
-from nms_core.geometry.search import find_overlaps, hide, hold_group
+from nms_core.geometry.index import find_overlaps, hit_at, load_group, take_out
 from nms_core.model import wording
 from nms_core.model.checks import Floats
 
 KERNELS = ("gaussian", "linear", "hard")
 GAUSSIAN, LINEAR, HARD = range(3)
-Curve = tuple[int, float, float]  # kernel, IoU threshold, sigma
-
-
-def parameters(values: Values) -> list[float]:
-    shape = KERNELS.index(values["kernel"])
-    return [shape, values["iou_threshold"], values["sigma"], values["score_threshold"] or 0]
 
 
 @inner
-def _curve(parameters: Floats) -> Curve:
-    return int(parameters[0]), parameters[1], parameters[2]
-
-
-@inner
-def _weight(overlap: float, curve: Curve) -> float:
-    shape, threshold, sigma = curve
-    if shape == GAUSSIAN:
+def _weight(overlap: float, curve: float, threshold: float, sigma: float) -> float:
+    if curve == GAUSSIAN:
         return math.exp(-overlap * overlap / sigma)
     if overlap <= threshold:
         return 1.0
-    return 1.0 - overlap if shape == LINEAR else 0.0
+    return 1.0 - overlap if curve == LINEAR else 0.0
 
 
 @kernel
-def soft(lineup: SortedCandidates, parameters: Floats) -> KernelOutput:
-    curve, least = _curve(parameters), parameters[3]
-    search = search_for(lineup)
-    scores, kept = lineup.scores.copy(), np.zeros(len(lineup.scores), np.bool_)
-    remaining = new_tournament(len(search.found), len(scores))
-    above = 0.0 if curve[0] == GAUSSIAN else curve[1]
-    for group in range(len(lineup.starts) - 1):
-        start, end = lineup.starts[group], lineup.starts[group + 1]
-        hold_group(search, start, end)
-        first_leaf = enter(remaining, scores, lineup.entries, start, end)
-        while True:
-            sentinel = take_best(remaining, first_leaf)
-            if sentinel < 0:
-                break
+def soft(candidates: SortedCandidates, parameters: Floats) -> KernelOutput:
+    curve, threshold, sigma, least_score = parameters
+    scores, kept = candidates.scores.copy(), np.zeros(len(candidates.scores), np.bool_)
+    remaining, queue = index_for(candidates), queue_for(candidates)
+    for group in groups(candidates):
+        fill(queue, candidates, load_group(remaining, group))
+        while any_waiting(queue):
+            sentinel = pop_best(queue)  # by current score
             kept[sentinel] = True
-            hide(search, sentinel)
-            note_keep(lineup, sentinel, scores[sentinel])
-            for answer in range(find_overlaps(search, sentinel, above)):
-                box, overlap = search.found[answer], search.overlaps[answer]
-                weight = _weight(overlap, curve)
+            take_out(remaining, sentinel)
+            log_keep(candidates, sentinel, scores[sentinel])
+            for hit in find_overlaps(remaining, sentinel, 0.0 if curve == GAUSSIAN else threshold):
+                box, overlap = hit_at(remaining, hit)
+                weight = _weight(overlap, curve, threshold, sigma)
                 scores[box] = score = scores[box] * weight
                 if weight == 0:
-                    note_suppress(lineup, box, sentinel, overlap)
+                    log_suppress(candidates, box, sentinel, overlap)
                 else:
-                    note(lineup, Kind.DECAY.value, box, sentinel, overlap, weight, score)
-                    if score >= least:
-                        lower(remaining, box, score)
+                    log_decay(candidates, box, sentinel, overlap, weight, score)
+                    if score >= least_score:
+                        lower_score(queue, box, score)
                         continue
-                    note(lineup, Kind.DROP.value, box, sentinel, overlap, np.nan, np.nan)
-                withdraw(remaining, box)
-                hide(search, box)
-    return KernelOutput(kept, scores, lineup.boxes[:0])
+                    log_drop(candidates, box, sentinel, overlap)
+                withdraw(queue, box)
+                take_out(remaining, box)
+    return unmoved(candidates, kept, scores)
+
+
+def parameters(values: Values) -> list[float]:
+    curve = KERNELS.index(values["kernel"])
+    return [curve, values["iou_threshold"], values["sigma"], values["score_threshold"] or 0]
 
 
 @kernel
 def _weights(overlaps: Floats, parameters: Floats) -> Floats:
+    curve, threshold, sigma, _ = parameters
     result = np.empty(len(overlaps))
     for at in range(len(overlaps)):
-        result[at] = _weight(overlaps[at], _curve(parameters))
+        result[at] = _weight(overlaps[at], curve, threshold, sigma)
     return result
 
 
@@ -110,7 +109,8 @@ SENTINEL_AND_DROPS = Stage("Sentinel", (1, 2, 3), order="current", axis="row")
 def _tell(record: Record, sentinel: int, decisions: Decisions, overtaken: int) -> str:
     number = wording.number
     now, before = number(decisions["score"][0]), number(record.scores[sentinel])
-    parts = [f"Sentinel {record.name(sentinel)}, {now}{f' (was {before})' * (now != before)}."]
+    score = now if now == before else f"{now} (was {before})"
+    parts = [f"Sentinel {record.name(sentinel)}, {score}."]
     if overtaken != sentinel:
         parts.append(f"It has overtaken {record.name(overtaken)}.")
     decays = only(decisions, Kind.DECAY)
@@ -118,7 +118,7 @@ def _tell(record: Record, sentinel: int, decisions: Decisions, overtaken: int) -
         product = f"{number(decay.score / decay.weight)} × {number(decay.weight)}"
         parts.append(
             f"{record.name(decay.box)} overlaps it by {number(decay.overlap)}:"
-            f" {product} = {number(decay.score)}."
+            f" {product} = {wording.beside(decay.score, record.values['score_threshold'])}."
         )
     if (more := len(decays) - NAMED + 1) > 0:
         parts.append(f"{more:,} more {wording.agree(more, 'score decays', 'scores decay')}.")
@@ -135,7 +135,7 @@ def _tell(record: Record, sentinel: int, decisions: Decisions, overtaken: int) -
     return " ".join(parts)
 
 
-def story(record: Record) -> Iterator[Step]:
+def narrate(record: Record) -> Iterator[Step]:
     yield Step(
         START,
         f"Soft-NMS does not sort its {record.count(len(record.ranked))} first: scores will change,"
@@ -165,10 +165,11 @@ def formula(values: Values) -> str:
 METHOD = Method(
     name="soft",
     title="Soft-NMS",
+    core=True,
     about=About(
         idea="A sentinel lowers the scores of overlapping boxes instead of removing them.",
         latex=r"s_j \leftarrow s_j \, e^{-\mathrm{IoU}(M, b_j)^2 / \sigma}",
-        cost="One round per surviving box, and most survive. The slowest of the family.",
+        cost="One round per surviving box, and most survive. The slowest of them all.",
         use_when="Objects really overlap, and ranking (AP) matters more than a clean picture.",
         source="Bodla et al. 2017",
         url="https://arxiv.org/abs/1704.04503",
@@ -182,7 +183,7 @@ METHOD = Method(
     ),
     kernel=soft,
     parameters=parameters,
-    story=story,
+    narrate=narrate,
     pseudocode=PSEUDOCODE,
     formula=formula,
     weights=weights,

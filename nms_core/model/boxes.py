@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -61,12 +61,9 @@ class Boxes:
     ) -> int:
         boxes, corners = _boxes_and_corners(boxes, corners)
         count = len(boxes)
-        if labels is None:
-            labels = np.zeros(count, np.int64)
-        else:
-            labels, texts = checked_labels(labels, count)
-            if texts is not None:
-                names, numbered = texts, False
+        labels, texts = checked_labels(labels, count)
+        if texts is not None:
+            names, numbered = texts, False
         if masks is not None:
             masks = masks if isinstance(masks, Masks) else Masks.from_dense(masks)
             if len(masks) != count:
@@ -103,6 +100,7 @@ class Detections(Boxes):
     objectness: Floats | None
     sources: Ints | None  # the model, flip or tile that gave each box, counted from 0
     source_names: Mapping[int, str]  # also of sources that gave no box; may be empty
+    source_count: int = field(init=False)  # 1 without sources; `take` leaves it as it is
 
     def __init__(
         self,
@@ -130,16 +128,38 @@ class Detections(Boxes):
             objectness = checked_numbers(objectness, count, "objectness")
         if sources is not None:
             sources, texts = checked_labels(sources, count, "sources")
-            source_names = texts or source_names
+            if texts:  # numbered as they first appear, which is the order of their weights
+                order = np.argsort(np.unique(sources, return_index=True)[1])
+                source_names = dict(enumerate(texts[code] for code in order))
+                sources = np.argsort(order)[sources].astype(np.int64)
             if sources.min(initial=0) < 0:
                 raise InputError(f"sources count from 0, unlike {name_rows(sources < 0)}.")
         held.update(scores=scores, objectness=objectness)
         held.update(sources=sources, source_names=source_names or {})
+        last = 0 if sources is None else max([int(sources.max(initial=0)), *self.source_names])
+        held["source_count"] = last + 1
+
+    @classmethod
+    def already_checked(cls, boxes: Floats, scores: Floats, labels: Any) -> Self:
+        """For upright boxes with one score each, both as the constructor would leave them."""
+        made, (labels, texts) = object.__new__(cls), checked_labels(labels, len(boxes))
+        vars(made).update(
+            _BARE,
+            boxes=boxes,
+            scores=scores,
+            labels=labels,
+            class_names=texts or {},
+            numbered=texts is None,
+        )
+        return made
 
     @property
     def best_scores(self) -> Floats:
         """One score per row: that of its class in `labels`."""
         return self.scores if self.scores.ndim == 1 else self.scores.max(axis=1, initial=-np.inf)
+
+
+_BARE = vars(Detections([], []))
 
 
 @dataclass(frozen=True, eq=False, init=False)

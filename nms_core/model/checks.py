@@ -25,6 +25,8 @@ def name_rows(bad: Flags | np.bool_) -> str:
 
 
 def as_array(values: Any, name: str) -> NDArray[Any]:
+    if type(values) is np.ndarray:
+        return values
     if hasattr(values, "detach"):  # a tensor: NumPy takes no gradients, GPU memory or bfloat16
         values = values.detach().cpu()
         if values.is_floating_point() and not str(values.dtype).endswith(_NUMPY_FLOATS):
@@ -41,7 +43,7 @@ def _for_kernels(array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
 
 
 def as_floats(values: Any, name: str) -> Floats:
-    array = values if type(values) is np.ndarray else as_array(values, name)
+    array = as_array(values, name)
     if array.dtype.kind in "fiubO":
         try:
             return _for_kernels(array, _FLOAT)
@@ -108,8 +110,13 @@ def checked_flags(values: Any, count: int, name: str) -> Flags:
 def checked_labels(
     values: Any, count: int, name: str = "labels"
 ) -> tuple[Ints, dict[int, str] | None]:
-    """Integer labels; and, where they were given as text, the name of each integer."""
-    labels = values if type(values) is np.ndarray else as_array(values, name)
+    """Integer labels; and, where they were given as text, the name of each integer.
+
+    None stands for all of one class.
+    """
+    if values is None:
+        return np.zeros(count, _INT), None
+    labels = as_array(values, name)
     check_rows(labels, count, name)
     if labels.dtype.kind == "O":
         missing = np.array([label is None or label != label for label in labels], dtype=bool)

@@ -14,17 +14,34 @@ def number(value: float, digits: int = 2) -> str:
 
 def setting(value: float) -> str:
     """A value that the user chose, never rounded to another."""
-    return f"{value:.2f}" if round(value, 2) == value else f"{value:g}"
+    return f"{value:.2f}" if round(value, 2) == value else f"{value:.7g}"
+
+
+def beside(value: float, limit: float | None) -> str:
+    """A number with as many decimals as it takes to look on its true side of the limit."""
+    if limit is None:
+        return number(value)
+    if value == limit:
+        return setting(value)
+    for digits in range(2, 12):
+        if (float(number(value, digits)) - limit) * (value - limit) > 0:
+            return number(value, digits)
+    return repr(float(value))
 
 
 def against(value: float, limit: float) -> str:
-    """As in "0.60 > 0.50", with as many decimals as it takes to look true."""
-    if value == limit:
-        return f"{setting(value)} = {setting(limit)}"
-    digits = 2
-    while digits < 12 and (float(number(value, digits)) - limit) * (value - limit) <= 0:
-        digits += 1
-    return f"{number(value, digits)} {'>' if value > limit else '<'} {setting(limit)}"
+    """As in "0.60 > 0.50"."""
+    sign = "=" if value == limit else ">" if value > limit else "<"
+    return f"{beside(value, limit)} {sign} {setting(limit)}"
+
+
+def cell(value: float) -> str:
+    """At most four characters, for a matrix cell or a narrow bar: ".63", "1", "6.1", "big"."""
+    if abs(value) > 999:
+        return "big" if value > 0 else "low"
+    if value == round(value) or abs(value) >= 9.95:
+        return f"{value + 0.0:.0f}"
+    return f"{value:.2f}"[1:] if value > 0 and round(value, 2) < 1 else f"{value:.1f}"
 
 
 def listed(texts: Sequence[str], total: int | None = None) -> str:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nms_core.engine.log import Kind
 from nms_core.engine.narration import Decisions
-from nms_core.engine.sorted_candidates import Kind
 from nms_core.model.checks import Floats, Ints
 
 

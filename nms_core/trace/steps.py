@@ -1,12 +1,13 @@
-"""A method's own story, between the opening and the ending that all methods share."""
+"""A method's own steps, between the opening and the ending that all methods share."""
 
 import numpy as np
 
+from nms_core.engine.log import LOG_COLUMNS, Kind
 from nms_core.engine.narration import DECISION, Decisions, Record, Stage, Step
-from nms_core.engine.sorted_candidates import LOG_COLUMNS, Kind
 from nms_core.methods import Settings
 from nms_core.model import wording
 from nms_core.model.checks import Ints
+from nms_core.trace.duplicates import Duplicates
 
 
 def _decisions(kind: Kind, entries: Ints) -> Decisions:
@@ -35,7 +36,30 @@ def _with_opening(first: Step, record: Record, settings: Settings) -> Step:
     return first._replace(sentence=sentence, decisions=np.concatenate([*left_out, first.decisions]))
 
 
-def _ending(previous: Stage, record: Record, settings: Settings, kept: Ints, capped: Ints) -> Step:
+def _about_duplicates(record: Record, duplicates: Duplicates) -> str:
+    """A method that lowers scores keeps its duplicates, which is easily taken for doing nothing."""
+    if duplicates.cut is None:
+        return ""
+    names, best = record.names(duplicates.entries), wording.beside(duplicates.best, duplicates.cut)
+    cut = f"A score threshold of {wording.setting(duplicates.cut)} drops"
+    if len(duplicates.entries) == 1:
+        sentence = f" The duplicate {names} stays, with its score decayed to {best}. {cut} it"
+    else:
+        count = f"{len(duplicates.entries):,} duplicates"
+        sentence = f" {count} stay, with their scores decayed to {best} or less. {cut} them"
+    if duplicates.others:
+        return f"{sentence}, and {wording.counted(duplicates.others, 'other box')} too."
+    return f"{sentence}."
+
+
+def _ending(
+    previous: Stage,
+    record: Record,
+    settings: Settings,
+    kept: Ints,
+    capped: Ints,
+    duplicates: Duplicates,
+) -> Step:
     stage = Stage(
         "Result",
         (len(settings.method.pseudocode) - 1,),
@@ -45,6 +69,9 @@ def _ending(previous: Stage, record: Record, settings: Settings, kept: Ints, cap
     )
     sentence = f"Done: {len(kept):,} of {record.count(len(record.scores))} kept"
     sentence += f": {record.names(kept)}." if len(kept) else "."
+    if dropped := len(record.of(Kind.DROP)):
+        sentence += f" {record.count(dropped)} decayed under the score threshold."
+    sentence += _about_duplicates(record, duplicates)
     if len(capped):
         limit = settings["max_detections"]
         sentence += f" The limit on boxes out, {limit:,}, caps {record.names(capped)}."
@@ -52,12 +79,12 @@ def _ending(previous: Stage, record: Record, settings: Settings, kept: Ints, cap
 
 
 def tell(
-    record: Record, settings: Settings, kept: Ints, capped: Ints
+    record: Record, settings: Settings, kept: Ints, capped: Ints, duplicates: Duplicates
 ) -> tuple[tuple[Step, ...], Decisions]:
     """The steps, and all their decisions in one array of which each step has a slice."""
-    steps = list(settings.method.story(record))
+    steps = list(settings.method.narrate(record))
     steps[0] = _with_opening(steps[0], record, settings)
-    steps.append(_ending(steps[-1].stage, record, settings, kept, capped))
+    steps.append(_ending(steps[-1].stage, record, settings, kept, capped, duplicates))
     counts = [len(step.decisions) for step in steps]
     # As bytes, because NumPy would compare the fields of every one of thousands of parts.
     joined = bytearray().join(step.decisions.tobytes() for step in steps)

@@ -6,27 +6,26 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nms_core.engine.entering import admitted_scores, entries_per_row, entry_labels, entry_scores
+from nms_core.engine.log import LOG_COLUMNS, Kind
 from nms_core.engine.narration import DECISION, Decisions, Record, Step, unpack
-from nms_core.engine.running import (
-    entries_per_row,
-    entry_labels,
-    entry_scores,
-    finish,
-    make_lineup,
-)
-from nms_core.engine.sorted_candidates import LOG_COLUMNS, NO_LOG, Kind, SortedCandidates
-from nms_core.geometry.pairs import Pairs, areas, touching_pairs
+from nms_core.engine.pipeline import capped, collect, decide, sort_candidates
+from nms_core.engine.sorted_candidates import SortedCandidates
+from nms_core.geometry import Pairs, areas, overlap_matrix, touching_pairs
 from nms_core.methods import Settings
 from nms_core.model import Detections, Result
 from nms_core.model.checks import Floats, Ints
 from nms_core.model.errors import InputError
 from nms_core.model.wording import box_name
-from nms_core.trace.reasons import reason
+from nms_core.trace.decay import Cells, Decay, Matrices, decay_of, matrices_of
+from nms_core.trace.duplicates import Duplicates, duplicates_among
+from nms_core.trace.reasons import Cause, cause_of, reason
 from nms_core.trace.replay import Fate, State, replay
 from nms_core.trace.steps import tell
 
 MOST_DECISIONS = 3_000_000
 
+_MEASURES = {"iou": "IoU", "ios": "IoS", "probiou": "ProbIoU"}
 _cached_name = cache(box_name)
 
 
@@ -39,32 +38,29 @@ class Outcome(NamedTuple):
     history: tuple[tuple[int, float], ...]  # (step, score), from the input score on
 
 
-class Cells(NamedTuple):
-    """Values written into the decay matrix, in order: `by` is the row and `box` the column."""
-
-    step: Ints
-    by: Ints
-    box: Ints
-    weight: Floats  # NaN where a row offers no factor
-
-
 def record(detections: Detections, settings: Settings) -> "Trace":
     """`explain` for checked input."""
-    room = min(16 * detections.scores.size, MOST_DECISIONS)
+    if settings.per_class or settings.classes is not None:
+        raise InputError(
+            "Steps are told for one setting at a time, so leave per_class and classes out:"
+            " explain one class's boxes with that class's settings."
+        )
+    capacity = min(16 * detections.scores.size, MOST_DECISIONS)
     while True:
-        log = np.empty((room + 2, len(LOG_COLUMNS)))
+        log = np.empty((capacity + 2, len(LOG_COLUMNS)))
         log[0] = 0
-        lineup = make_lineup(detections, settings, log=log)
-        result, capped = finish(detections, settings, lineup)
+        candidates = sort_candidates(detections, settings, log=log)
+        output = decide(detections, settings, candidates)
         needed = int(log[0, 0])
-        if needed <= room:
-            return Trace(detections, settings, result, lineup, log[1 : needed + 1], capped)
+        if needed <= capacity:
+            uncapped = collect(detections, settings, candidates, output)
+            return Trace(detections, settings, uncapped, candidates, log[1 : needed + 1])
         if needed > MOST_DECISIONS:
             raise InputError(
                 f"Explaining this run takes {needed:,} decisions, and the limit is"
                 f" {MOST_DECISIONS:,}. Raise the score threshold, or let fewer boxes in."
             )
-        room = needed
+        capacity = needed
 
 
 class Trace:
@@ -80,21 +76,33 @@ class Trace:
         self,
         detections: Detections,
         settings: Settings,
-        result: Result,
-        lineup: SortedCandidates,
+        uncapped: Result,
+        candidates: SortedCandidates,
         log: Floats,
-        capped: Ints,
     ) -> None:
-        self.detections, self.settings, self.result = detections, settings, result
+        self.detections, self.settings = detections, settings
+        self.result = capped(uncapped, settings)
         self.per_row = per_row = entries_per_row(detections, settings)
         self.scores = entry_scores(detections, per_row).copy()  # as they came in
         self.rows = np.arange(len(self.scores)) // per_row
         self.labels = entry_labels(detections, per_row, np.arange(len(self.scores)))
-        self.kept = result.indices * per_row + (result.labels if per_row > 1 else 0)
-        self.ranked = lineup.entries[np.lexsort((lineup.entries, -lineup.scores))]  # took part
-        self.on_masks = len(lineup.shapes.spans) > 0
-        self.measure = "mask " * self.on_masks + ("IoS" if lineup.ios else "IoU")
-        self._shapes, self._ios, self._capped = lineup.shapes, lineup.ios, lineup.entries[capped]
+        survivors = uncapped.indices * per_row + (uncapped.labels if per_row > 1 else 0)
+        self.kept, self._capped = np.split(survivors, [len(self.result.indices)])
+        self._entering = self.scores.copy()  # what they were sorted by, which weights may change
+        self._entering[candidates.entries] = candidates.scores
+        self.ranked = candidates.entries[np.lexsort((candidates.entries, -candidates.scores))]
+        self.ranks = np.full(
+            len(self.scores), -1
+        )  # by entry: its position among those that took part
+        self.ranks[self.ranked] = np.arange(len(self.ranked))
+        # Only entries of one group can affect each other.
+        self.groups = self.labels if settings["class_aware"] else np.zeros_like(self.labels)
+        self.rotated = detections.corners is not None
+        self.on_masks = detections.masks is not None and settings.uses_masks
+        measure = _MEASURES[settings["overlap"]]
+        self.measure = f"mask {measure}" if self.on_masks else measure
+        self.decided_measure = self.measure + settings.method.measure_suffix
+        self._shapes, self._ios = candidates.shapes, candidates.ios
         self._logged = np.zeros(len(log), DECISION)
         for column, field in enumerate(LOG_COLUMNS):
             self._logged[field] = log[:, column]
@@ -117,22 +125,22 @@ class Trace:
 
     @cached_property
     def _told(self) -> tuple[tuple[Step, ...], Decisions]:
-        admit, scores = self.settings.method.admit, self.scores
-        admitted = admit(scores.reshape(-1, self.per_row), None, NO_LOG) if admit else scores
-        story = Record(
+        weigh = self.settings.method.source_weights
+        recorded = Record(
             self.settings.values,
             self._logged,
             self.ranked,
-            np.isnan(admitted).ravel(),
-            scores,
+            np.isnan(admitted_scores(self.detections, self.settings)),
+            self.scores,
             self.labels,
             self.per_row,
             self.name,
             self.row_name,
             self.detections.class_name,
             self.measure,
+            weigh(self.detections, self.settings.values) if weigh else np.ones(1),
         )
-        return tell(story, self.settings, self.kept, self._capped)
+        return tell(recorded, self.settings, self.kept, self._capped, self.duplicates)
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -163,7 +171,7 @@ class Trace:
                 pair = self.rows[[swap.box, swap.by]]
                 positions[pair] = positions[pair[::-1]]
             return np.argsort(positions[self.rows], kind="stable")
-        scores = self.state(step).scores if order == "current" else self.scores
+        scores = self.state(step).scores if order == "current" else self._entering
         by_class = order == "class" and self.settings["class_aware"]
         return np.lexsort((-scores, self.labels * by_class))
 
@@ -201,6 +209,22 @@ class Trace:
         step = next(at for at, step in enumerate(self.steps) if step.stage.fills_decay)
         return Cells(np.full(len(by), step), by, (first + second)[in_play] - by, weights)
 
+    def overlaps_with(self, entry: int, others: Ints) -> Floats:
+        """One row of the overlap matrix."""
+        return overlap_matrix(self._shapes, self.rows[[entry]], self.rows[others], self._ios)[0]
+
+    def decay(self, pairs: Pairs) -> Decay:
+        """The decay matrix through the whole run, right for entries whose pairs are all given."""
+        return decay_of(self, pairs)
+
+    def matrices(self, step: int, entries: Ints) -> Matrices:
+        """The overlap and decay matrices among these entries, once this step is done."""
+        return matrices_of(self, range(len(self.steps))[step], np.asarray(entries, np.int64))
+
+    @cached_property
+    def duplicates(self) -> Duplicates:
+        return duplicates_among(self.kept, self.result.scores, self._logged)
+
     @cached_property
     def _by_box(self) -> tuple[Decisions, Ints]:
         decisions = self.decisions[np.argsort(self.decisions["box"], kind="stable")]
@@ -218,16 +242,20 @@ class Trace:
         if fate in (Fate.SUPPRESSED, Fate.MERGED):
             by += [d.by for d in about if d.kind in (Kind.SUPPRESS, Kind.MERGE)][-1:]
         history = [(0, float(self.scores[entry])), *((d.step, d.score) for d in changes)]
+        if about[0].kind == Kind.KEEP and about[0].score != history[0][1]:  # by its sources
+            history.insert(1, (about[0].step, about[0].score))
         return Outcome(fate, int(self.final.settled[entry]), tuple(by), tuple(history))
+
+    def cause(self, entry: int) -> Cause:
+        return cause_of(float(self.scores[entry]), unpack(self.about(entry)), self.settings)
 
     def reason(self, entry: int, with_rows: bool = False) -> str:
         """Why one entry ended as it did."""
 
         def name(box: int) -> str:
-            return self.name(box) + f" (row {self.rows[box]})" * with_rows
+            return f"{self.name(box)} (row {self.rows[box]})" if with_rows else self.name(box)
 
-        about, score = unpack(self.about(entry)), float(self.scores[entry])
-        return f"{name(entry)} {reason(score, about, self.settings, name, self.measure)}"
+        return f"{name(entry)} {reason(self.cause(entry), self.settings, name, self.measure)}"
 
     def why(self, row: int) -> str:
         """Why an input row ended as it did: under its best class, and any other that keeps it."""

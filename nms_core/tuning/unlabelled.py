@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nms_core.engine.running import make_lineup
+from nms_core.engine.pipeline import sort_candidates
 from nms_core.evaluation.evaluator import Vary, batches_of, some_images
 from nms_core.evaluation.pool import in_parallel
 from nms_core.evaluation.sweeping import changed, least_scores
@@ -52,7 +52,7 @@ def overlap_histogram(candidates: Dataset[Detections], settings: Settings) -> In
 
     def count(images: slice) -> Ints:
         detections, offsets = some_images(candidates, images)
-        lineup = make_lineup(detections, best_only, offsets)
+        lineup = sort_candidates(detections, best_only, offsets)
         pairs = touching_pairs(lineup.shapes, lineup.rows, lineup.starts, ios=lineup.ios)
         return np.histogram(pairs.overlap, len(OVERLAP_EDGES) - 1, (0, 1))[0]
 

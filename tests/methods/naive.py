@@ -36,6 +36,9 @@ def final_scores(method, iou, scores, boxes, settings):
         fuse = listings.of(method).function(measured)
         clusters, _, final = fuse(boxes, scores, settings["iou_threshold"])
         return {members[0]: score for members, score in zip(clusters, final, strict=True)}
+    if method == "nmm":
+        kept, _ = listings.of(method).function(measured)(boxes, scores, settings["iou_threshold"])
+        return {at: scores[at] for at in kept}
     listing = listings.of(method).function(looked_up)
     grown = boxes + np.repeat([0, settings["pixel_offset"]], 2)
     numbered = np.column_stack([grown, np.arange(len(boxes))])

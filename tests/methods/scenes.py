@@ -63,6 +63,8 @@ _VALUES = {
     "sigma": [0.1, 0.5, 2.0],
     "beta": [0.6, 1.0],
     "score_threshold": [None, 0.0, 0.05, 0.4],
+    "overlap": ["iou", "ios"],
+    "weights": [None],
     "top_k": [None, None, 1, 7],
     "max_detections": [None, None, 1, 5],
 }
@@ -71,7 +73,7 @@ _VALUES = {
 def settings_for(method):
     return st.fixed_dictionaries(
         {
-            name: st.sampled_from(setting.choices or _VALUES[name])
+            name: st.sampled_from(_VALUES.get(name) or setting.choices)
             for name, setting in nms.METHODS[method].settings.items()
         }
     )

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import nms_core as nms
+from nms_core import compiled
 
 FILES = [json.loads(path.read_bytes()) for path in Path(__file__).parent.glob("conformance/*.json")]
 CASES = [
@@ -25,6 +26,13 @@ def test_every_method_but_none_has_vectors():
     assert {file["method"] for file in FILES} == set(nms.METHODS) - {"none"}
 
 
+@pytest.fixture(params=["compiled", "plain"])
+def either_way(request):
+    with compiled.mode(request.param):
+        yield
+
+
+@pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize(("method", "case"), CASES)
 def test_matches_the_original(method, case):
     arguments = case["boxes"], case["scores"], case.get("labels"), method

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nms_core as nms
+from nms_core.geometry.index import GRID_FROM
 from nms_core.geometry.pairs import iou_matrix
-from nms_core.geometry.search import GRID_FROM
 from nms_core.methods import configure, run_dataset, run_many
 from nms_core.model import ImageInfo
 from nms_core.trace import Fate, Kind, unpack
@@ -82,7 +82,7 @@ def test_any_type_and_layout_of_array_gives_the_same_result(method, types):
     assert_same(nms.suppress(boxes.copy(), scores.copy(), labels, method), expected)
 
 
-@pytest.mark.parametrize("method", [m for m in nms.METHODS if m not in ("wbf", "diou")])
+@pytest.mark.parametrize("method", [m for m in nms.METHODS if m not in ("wbf", "nmm", "diou")])
 @pytest.mark.parametrize("count", [25, 2 * GRID_FROM])
 def test_masks_match_the_naive_reference(method, count):
     for overlap in ("iou", "ios"):

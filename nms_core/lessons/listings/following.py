@@ -4,11 +4,13 @@ import inspect
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from functools import partial
 from types import FrameType
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from nms_core.geometry import iou_matrix
 from nms_core.lessons.listings.listing import FILE_NAME, Listing, of
 from nms_core.model.checks import Ints
 from nms_core.model.wording import number
@@ -51,13 +53,13 @@ def _call(listing: Listing, trace: Trace, entries: Ints) -> Callable[[], Any] | 
     """The listing on the boxes that took part, with the run's overlaps, classes and settings."""
     values = trace.settings.values
     boxes, scores = trace.detections.boxes[trace.rows[entries]], trace.scores[entries]
-    labels = trace.labels[entries] * values["class_aware"]
-    if "average" in listing.text:
+    labels = trace.groups[entries]
+    if trace.settings.method.moves_boxes:
         # It measures boxes of its own making, which it can do only in the plainest case.
-        plain = trace.measure == "IoU" and not values["pixel_offset"]
-        if not plain or len(set(labels)) > 1 or trace.detections.sources is not None:
+        weighed = trace.settings.method.source_weights and trace.detections.source_count > 1
+        if values["pixel_offset"] or len(set(labels)) > 1 or weighed:
             return None
-        function = listing.function()
+        function = listing.function(partial(iou_matrix, ios=values["overlap"] == "ios"))
     else:
         overlaps, pairs = np.eye(len(entries)), trace.pairs(entries)
         first, second = entries.searchsorted(pairs.first), entries.searchsorted(pairs.second)

@@ -1,0 +1,108 @@
+"""Rotated boxes, or any convex quadrilaterals: their exact area and intersection.
+
+Polygon clipping must decide on which side of an edge a corner lies, and goes wrong where edges
+coincide, as those of duplicates do. Here the intersection is an integral with no such decision.
+A vertical line cuts each shape in a stretch from its lower edge to its upper edge. For stretches
+a…b and c…d, the shared length is (|a − d| + |b − c| − |a − c| − |b − d|) / 2. So the area is a
+signed sum, over pairs of edges, of the area between the two.
+"""
+
+import numpy as np
+
+from nms_core.compiled import inner, kernel, unsigned
+from nms_core.geometry.upright import set_box
+from nms_core.model.checks import Floats
+
+# A row of details: the area, then five numbers for each edge.
+_LEFT, _RIGHT, _LEFT_Y, _SLOPE, _SIDE = range(1, 21, 4)  # side: 1 or −1, for upper and lower
+COLUMNS = 21
+COST = 60  # of one intersection, in comparisons of upright boxes
+_ROUNDING = 1e-13  # of an area, as a share of the square around the shapes
+
+
+@kernel
+def describe(corners: Floats) -> tuple[Floats, Floats]:
+    """The bounds and the details of n × 4 × 2 corners."""
+    bounds, details = np.empty((len(corners), 4)), np.empty((len(corners), COLUMNS))
+    for row in range(len(corners)):
+        ax, bx, cx, dx = (
+            corners[row, 0, 0],
+            corners[row, 1, 0],
+            corners[row, 2, 0],
+            corners[row, 3, 0],
+        )
+        ay, by, cy, dy = (
+            corners[row, 0, 1],
+            corners[row, 1, 1],
+            corners[row, 2, 1],
+            corners[row, 3, 1],
+        )
+        box = min(ax, bx, cx, dx), min(ay, by, cy, dy), max(ax, bx, cx, dx), max(ay, by, cy, dy)
+        set_box(bounds, row, box)
+        area = ((cx - ax) * (dy - by) - (cy - ay) * (dx - bx)) / 2  # its sign is the winding
+        flat = abs(area) <= _ROUNDING * (box[2] - box[0]) * (box[3] - box[1])
+        details[row, 0] = 0.0 if flat else abs(area)
+        for edge in range(4):
+            x, y = corners[row, edge, 0], corners[row, edge, 1]
+            next_x, next_y = corners[row, (edge + 1) & 3, 0], corners[row, (edge + 1) & 3, 1]
+            rightwards, run = next_x > x, next_x - x
+            details[row, _LEFT + edge], details[row, _RIGHT + edge] = min(x, next_x), max(x, next_x)
+            details[row, _LEFT_Y + edge] = y if rightwards else next_y
+            details[row, _SLOPE + edge] = (next_y - y) / run if abs(run) > 1e-200 else 0.0
+            details[row, _SIDE + edge] = 1.0 if rightwards == (area > 0) else -1.0
+    return bounds, details
+
+
+@inner
+def _area_between(details: Floats, row: int, edge: int, other: int, other_edge: int) -> float:
+    """Between two edges, over the stretch of x that both span; times their sides."""
+    left, other_left = details[row, _LEFT + edge], details[other, _LEFT + other_edge]
+    right, other_right = details[row, _RIGHT + edge], details[other, _RIGHT + other_edge]
+    start = left if left > other_left else other_left
+    width = (right if right < other_right else other_right) - start
+    slope, other_slope = details[row, _SLOPE + edge], details[other, _SLOPE + other_edge]
+    gap = details[row, _LEFT_Y + edge] - details[other, _LEFT_Y + other_edge]
+    first_gap = gap + slope * (start - left) - other_slope * (start - other_left)
+    last_gap = first_gap + (slope - other_slope) * width
+    both, crossing = abs(first_gap) + abs(last_gap), first_gap * last_gap
+    # A trapezium or, where the edges cross, two triangles.
+    mean_gap = both / 2 + (crossing if crossing < 0 else 0.0) / (both + 1e-300)
+    sides = details[row, _SIDE + edge] * details[other, _SIDE + other_edge]
+    return sides * width * mean_gap if width > 0 else 0.0
+
+
+@inner
+def shared_area(details: Floats, row: int, other: int, extent: float) -> float:
+    """`extent` is the area of the upright box around both, which rounding errors go with."""
+    first, second = unsigned(min(row, other)), unsigned(max(row, other))  # so that it is symmetric
+    total = 0.0
+    for edge in range(4):
+        a = _area_between(details, first, edge, second, 0)
+        b = _area_between(details, first, edge, second, 1)
+        c = _area_between(details, first, edge, second, 2)
+        d = _area_between(details, first, edge, second, 3)
+        total -= (a + b + c + d) / 2
+    smaller, noise = min(details[first, 0], details[second, 0]), _ROUNDING * extent
+    if total <= noise:  # they only touch
+        return 0.0
+    return smaller if total >= smaller - noise else total
+
+
+def intersection_outline(corners: Floats, other: Floats) -> Floats:
+    """The k × 2 corners of what two convex outlines share, to draw it. There may be none."""
+    outline, sides = np.asarray(corners, float), np.roll(other, -1, axis=0) - other
+    winding = np.sign(
+        sides[:, 0] @ np.roll(sides[:, 1], -1) - sides[:, 1] @ np.roll(sides[:, 0], -1)
+    )
+    if not winding:
+        return np.empty((0, 2))
+    for start, (across, down) in zip(other, winding * sides, strict=True):
+        depths, kept = (outline - start) @ (-down, across), []
+        for at in range(len(outline)):
+            if depths[at - 1] * depths[at] < 0:
+                share = depths[at - 1] / (depths[at - 1] - depths[at])
+                kept.append(outline[at - 1] + share * (outline[at] - outline[at - 1]))
+            if depths[at] >= 0:
+                kept.append(outline[at])
+        outline = np.reshape(kept, (-1, 2))
+    return outline if len(outline) > 2 else outline[:0]
