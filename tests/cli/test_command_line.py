@@ -87,7 +87,7 @@ def test_a_command_loads_neither_the_app_nor_another_command(boxes_file):
 @pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
 def test_every_setting_has_a_flag(method):
     for name, setting in method.settings.items():
-        value = setting.choices[-1] if setting.choices else setting.kind(1)
+        value = setting.choices[-1] if setting.choices else setting.checked(1)
         flag = name.replace("_", "-")
         words = [f"--no-{flag}"] if value is False else [f"--{flag}", str(value)]
         keywords = options.method_keywords(parse(*words))
