@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nms_core.engine.running import entries_per_row, entry_scores
-from nms_core.engine.sorted_candidates import NO_LOG
+from nms_core.engine.entering import entries_per_row, entry_scores
+from nms_core.engine.log import NO_LOG
 from nms_core.evaluation.evaluator import Evaluator, ImageBatch, batches_of
 from nms_core.evaluation.linking import joint_shapes, link
 from nms_core.evaluation.matching import Matches, Outcome, match_kept

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nms_core.data.images import image_name
-from nms_core.engine.running import entries_per_row, refuse_unsuitable
+from nms_core.engine.entering import entries_per_row, refuse_unsuitable
 from nms_core.evaluation import linking, matching
 from nms_core.evaluation.linking import EVERY_AREA, AreaRange, Objects
 from nms_core.evaluation.matching import KEPT, MATCHING_IOU, SCORED, Marks

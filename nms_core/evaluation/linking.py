@@ -6,16 +6,14 @@ import numpy as np
 
 from nms_core.compiled import inner, kernel
 from nms_core.engine.sorting import sort_by_falling_score
-from nms_core.geometry.overlap import overlap_ratio, shared_area
-from nms_core.geometry.pairs import areas
+from nms_core.geometry import areas
 from nms_core.geometry.shapes import (
     Shapes,
-    corners,
-    has_masks,
     shape_area,
     shapes_of,
     shared_shape_area,
 )
+from nms_core.geometry.upright import overlap_ratio
 from nms_core.model import Boxes, GroundTruth
 from nms_core.model.checks import Flags, Floats, Ints
 from nms_core.model.errors import InputError
@@ -83,9 +81,7 @@ def refuse_unequal_masks(ours: Ints, theirs: Ints, image: str) -> None:
 @inner
 def _fit(shapes: Shapes, row: int, target: int, crowd: bool) -> float:
     """IoU or, with a crowd region, the share of the box that lies inside it."""
-    shared = shared_area(corners(shapes.bounds, row), corners(shapes.bounds, target))
-    if shared > 0 and has_masks(shapes):
-        shared = shared_shape_area(shapes, row, target)
+    shared = shared_shape_area(shapes, row, target)
     area = shape_area(shapes, row)
     return overlap_ratio(shared, area, area if crowd else shape_area(shapes, target), crowd)
 

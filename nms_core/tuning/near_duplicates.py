@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nms_core.compiled import inner, kernel
-from nms_core.engine.running import entries_per_row
+from nms_core.engine.entering import entries_per_row
 from nms_core.evaluation.evaluator import Evaluator, Marked
-from nms_core.geometry.overlap import box_overlap
-from nms_core.geometry.shapes import corners
+from nms_core.geometry.upright import box_at, box_overlap
 from nms_core.methods import configure
 from nms_core.model.checks import Floats, Ints
 
@@ -47,7 +46,7 @@ def _alike(marks: Landmarks, image: int, other: int, most_shift: float) -> bool:
             shift = 0.0
             for side in range(4):
                 shift = max(shift, abs(boxes[row, side] - boxes[twin, side]))
-            overlap = box_overlap(corners(boxes, row), corners(boxes, twin), False)
+            overlap = box_overlap(box_at(boxes, row), box_at(boxes, twin), False)
             if overlap >= _SAME_BOX and shift <= most_shift:
                 lost = min(lost, abs(weights[row] - weights[twin]))
         allowed -= lost

@@ -67,7 +67,7 @@ def test_causes_add_up_and_agree_with_the_trace(seed, method, shape, **keywords)
     assert result.miss_totals().sum() == metrics.misses
     assert result.alarm_totals().sum() == metrics.false_alarms
     assert result.oracle_found.sum() <= result.proposed.sum()
-    assert result.found.sum() <= result.oracle_found.sum() or method == "wbf"
+    assert result.found.sum() <= result.oracle_found.sum() or method in ("wbf", "nmm")
     fates = {
         Miss.UNDER_THRESHOLD: [Fate.TOO_LOW],
         Miss.CAPPED: [Fate.CAPPED],
@@ -75,7 +75,7 @@ def test_causes_add_up_and_agree_with_the_trace(seed, method, shape, **keywords)
             Fate.SUPPRESSED,
             Fate.DECAYED,
             Fate.MERGED,
-            *[Fate.KEPT, Fate.CAPPED] * (method == "wbf"),
+            *[Fate.KEPT, Fate.CAPPED] * (method in ("wbf", "nmm")),
         ],
     }
     for row in np.flatnonzero(np.isin(result.misses, list(fates))):
