@@ -48,6 +48,7 @@ _SAMPLES = (
         "Pedestrians",
         "A sliding-window detector's piles of boxes, with model-labelled ground truth.",
     ),
+    Sample("car-park", "Simulated car park", "Rotated boxes, where upright ones would overlap."),
 )
 _WITHOUT_PHOTO = ("kite",)  # on no menu, but saved links name them
 PETS_CREDIT = "Frames from PETS 2009, © University of Reading, by way of OpenCV's sample video."

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from nms_core.detect.people import PeopleDetector
 from nms_core.formats.scene import to_bytes
 from nms_core.model import Detections, GroundTruth, Scene
 from nms_core.model.checks import Floats
+from nms_core.simulate.parking import car_park
 
 PLAIN = (View(),)
 MIRRORED = (*PLAIN, View(mirrored=True))
@@ -156,11 +158,18 @@ def build_pedestrians(video: Path) -> None:
     save_scene("pedestrians", *scene[:2], truth=scene[2], credit=labelled.credit)
 
 
+def build_car_park() -> None:
+    scene = replace(car_park(), sample="car-park")
+    samples.photo_path("car-park").write_bytes(scene.photo or b"")
+    samples.scene_path("car-park").write_bytes(to_bytes(scene, photo=False))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("downloads", type=Path, help="a folder for the Debian packages (1 GB)")
     found = sources.fetch(parser.parse_args().downloads.resolve())
     build_pedestrians(found.video)
+    build_car_park()
     for name, recipe in recipes(found).items():
         build_detr_sample(name, recipe)
 

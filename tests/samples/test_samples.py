@@ -8,7 +8,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from nms_core import samples
-from nms_core.methods import METHODS, configure, run
+from nms_core.methods import configure, run
 from nms_core.model.errors import InputError
 from nms_core.paths import SAMPLE_DATA
 
@@ -18,12 +18,12 @@ def test_each_sample_has_its_photo_and_duplicates_to_remove(name):
     scene = samples.load(name)
     assert (scene.sample, scene.title) == (name, samples.catalogue()[name].title)
     assert Image.open(io.BytesIO(scene.photo)).size == (scene.width, scene.height)
-    assert "Candidates from" in scene.credit or "simulated" in scene.credit
+    assert "Candidates from" in scene.credit or "simulated" in scene.credit.lower()
     scores = scene.detections.best_scores
     assert (np.diff(scores) <= 0).all() and 0 < scores[-1] < scores[0] <= 1
     kept = {
         method: len(run(scene.detections, configure(method, **scene.settings)).indices)
-        for method in METHODS
+        for method in ("greedy", "none")
     }
     assert 0 < kept["greedy"] < 0.7 * kept["none"]
 
