@@ -3,11 +3,11 @@
 This is no sandbox: the file can do whatever its caller can.
 """
 
-import multiprocessing
-import os
+import pickle
 import runpy
+import subprocess
 import sys
-from multiprocessing.connection import Connection
+import tempfile
 from pathlib import Path
 
 from nms_core.lessons.checker.calling import described
@@ -20,35 +20,42 @@ class MissingFunction(InputError):
     """The file runs, but has no function of that name."""
 
 
-def _check_here(path: Path, name: str, method: str, seed: int, results: Connection) -> None:
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what it prints is not a result
-    sys.path.insert(0, str(path.parent))  # for its own helpers
-    sys.argv, sys.dont_write_bytecode = [str(path)], True
+_PROGRAM = """\
+import sys
+sys.path.append(sys.argv[1])  # a checkout need not be installed
+from nms_core.lessons.checker.submissions import check_here
+check_here(*sys.argv[2:])
+"""
+
+
+def _outcome(path: Path, function: str, method: str, seed: int) -> Report | str | None:
     try:
         names = runpy.run_path(str(path), run_name=path.stem)
     except (Exception, SystemExit) as error:
-        results.send(f"Failed: {path.name} does not load. It raised {described(error)}.")
-        return
-    found = callable(names.get(name))
-    results.send(check(names[name], method, seed) if found else None)
+        return f"Failed: {path.name} does not load. It raised {described(error)}."
+    return check(names[function], method, seed) if callable(names.get(function)) else None
+
+
+def check_here(path: str, function: str, method: str, seed: str, results: str) -> None:
+    sys.path.append(str(Path(path).parent))  # for its own helpers
+    sys.argv = [path]
+    Path(results).write_bytes(pickle.dumps(_outcome(Path(path), function, method, int(seed))))
 
 
 def check_file(path: Path, function: str, method: str, seed: int, seconds: float) -> Report | str:
     """The report, or a sentence on why there is none."""
-    context = multiprocessing.get_context("spawn")
-    results, sender = context.Pipe(duplex=False)
-    process = context.Process(target=_check_here, args=(path, function, method, seed, sender))
-    process.start()
-    sender.close()
-    try:
-        if not results.poll(seconds):
+    with tempfile.TemporaryDirectory() as folder:
+        results = Path(folder, "report")
+        words = Path(__file__).parents[3], path, function, method, seed, results
+        command = [sys.executable, "-B", "-P", "-c", _PROGRAM, *map(str, words)]
+        silent = subprocess.DEVNULL
+        try:
+            subprocess.run(command, stdin=silent, stdout=silent, stderr=silent, timeout=seconds)
+        except subprocess.TimeoutExpired:
             return f"Failed: {path.name} did not finish in {seconds:g} seconds: an endless loop?"
-        report = results.recv()
-    except EOFError:
-        return f"Failed: {path.name} ended its process before it gave an answer."
-    finally:
-        process.kill()
-        process.join()
+        if not results.exists():
+            return f"Failed: {path.name} ended its process before it gave an answer."
+        report = pickle.loads(results.read_bytes())
     if report is None:
         raise MissingFunction(f"{path.name} has no function {function}.")
     return report
