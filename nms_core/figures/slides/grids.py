@@ -9,24 +9,12 @@ from matplotlib.colors import LinearSegmentedColormap, to_hex
 from nms_core.figures.slides.lettering import shortened, text_width
 from nms_core.figures.slides.sheet import CENTRE, RIGHT, Area, Sheet
 from nms_core.figures.slides.step_view import FOCUS, MOST_SHOWN, StepView, fate_style
+from nms_core.model import wording
 from nms_core.model.checks import Flags, Floats, Ints
 from nms_core.trace import Fate
 
 _LARGEST_CELL, _GAP = 84, 5
 _MOST_CLASSES = 5
-
-
-def brief(value: float) -> str:
-    """A number in about three characters, never rounded to a 0 or a 1 that it is not."""
-    if value in (0, 1):
-        return f"{value:.0f}"
-    if abs(value) >= 1.05:
-        return f"{value:.1f}" if abs(value) < 9.95 else f"{value:.3g}"
-    if value > 1:
-        return ">1"
-    if 0 < value < 0.005 or value >= 0.995:
-        return "≈0" if value < 0.5 else "≈1"
-    return f"{value:.2f}".replace("0.", ".", 1)
 
 
 @cache
@@ -60,7 +48,7 @@ def _draw_cells(
     ):
         ink = colours.background if level > 0.62 else colours.text if level else colours.muted
         middle = x + width / 2, y + height / 2
-        sheet.label(*middle, brief(value), size, ink, CENTRE, max_width=0.9 * width)
+        sheet.label(*middle, wording.cell(value), size, ink, CENTRE, max_width=0.9 * width)
     return cells
 
 
@@ -79,7 +67,7 @@ def _draw_column_names(
 
 def _draw_frame(sheet: Sheet, view: StepView, panel: Area) -> tuple[Area, float]:
     """Name the rows and columns, and give the matrix's area and the size of a cell."""
-    lines, strips = view.lines.tolist(), bool(view.method.peak_name)
+    lines, strips = view.lines.tolist(), view.method.has_column_maxima
     left, top = panel.left + 29, panel.top + 28
     beside = view.method.factors is not None
     cell = min(
@@ -121,7 +109,7 @@ def _draw_strip(
 
 def draw_overlaps(sheet: Sheet, view: StepView, panel: Area) -> None:
     area, cell = _draw_frame(sheet, view, panel)
-    values, peaks = view.overlaps(), view.state.peaks[view.lines]
+    values, peaks = view.matrices.overlaps, view.state.peaks[view.lines]
     # The diagonal and pairs of different classes decide nothing, so they are not shaded.
     counts = view.rivals & ~np.eye(len(values), dtype=bool)
     printed = (values > 0) | (len(values) <= 8)
@@ -132,13 +120,13 @@ def draw_overlaps(sheet: Sheet, view: StepView, panel: Area) -> None:
         beside = Area(area.right + _GAP, area.top, area.right + _GAP + cell, area.bottom)
         _draw_cells(sheet, beside, peaks[:, None], peaks[:, None], "overlap", peaks[:, None] >= 0)
         name += ", repeated beside each row"
-    if name:
+    if view.method.has_column_maxima:
         _draw_strip(sheet, area, cell, peaks, "overlap", name)
 
 
 def draw_weights(sheet: Sheet, view: StepView, panel: Area) -> None:
     area, cell = _draw_frame(sheet, view, panel)
-    values = view.weights()
+    values = view.matrices.weights
     cells = _draw_cells(sheet, area, values, 1 - values, "decay", np.ones(values.shape, bool))
     _draw_marks(sheet, view, cells, ~np.isnan(values))
     if np.isnan(values).all():

@@ -134,6 +134,17 @@ def _with_masks(
     return Image.alpha_composite(picture.convert("RGBA"), Image.fromarray(layer))
 
 
+def _chip_places(shape: Floats, width: float) -> list[tuple[float, float]]:
+    """Where a label's top left may lie, the best place first."""
+    if shape.ndim == 2:  # a rotated box's label hangs on its highest or its lowest corner
+        (high_x, top), *_, (low_x, bottom) = shape[shape[:, 1].argsort()].tolist()
+        return [(high_x - width / 2, top - _CHIP_HEIGHT), (low_x - width / 2, bottom)]
+    left, top, right, bottom = shape.tolist()
+    heights = top - _CHIP_HEIGHT, bottom, top, bottom - _CHIP_HEIGHT
+    roomy = bottom - top > 3 * _CHIP_HEIGHT and right - left > 1.5 * width
+    return [(x, y) for y in heights[: 4 if roomy else 2] for x in (left, right - width)]
+
+
 def _draw_chips(
     sheet: Sheet, view: StepView, entries: Ints, camera: _Camera, colours: Palette
 ) -> None:
@@ -152,13 +163,7 @@ def _draw_chips(
                 text += f" {shortened(name, _CHIP_SIZE, 80, True)}"
             text += f" {number(view.state.scores[entry])}"
         width = text_width(text, True) * _CHIP_SIZE + 7
-        shape = camera.outlines(view, np.array([entry]))[0]
-        if shape.ndim == 2:  # a rotated box's label hangs on its highest corner
-            shape = np.tile(shape[shape[:, 1].argmin()], 2)
-        left, top, right, bottom = shape.tolist()
-        heights = top - _CHIP_HEIGHT, bottom, top, bottom - _CHIP_HEIGHT
-        roomy = bottom - top > 3 * _CHIP_HEIGHT and right - left > 1.5 * width
-        for x, y in ((x, y) for y in heights[: 4 if roomy else 2] for x in (left, right - width)):
+        for x, y in _chip_places(camera.outlines(view, np.array([entry]))[0], width):
             x = max(area.left, min(x, area.right - width))
             y = max(area.top, min(y, area.bottom - _CHIP_HEIGHT))
             chip = Area(x, y, x + width, y + _CHIP_HEIGHT)

@@ -73,8 +73,9 @@ class Slides:
         if len(view.lines):
             shown, total = len(view.lines), int((view.ranks[view.cast] >= 0).sum())
             part = f"{shown} of {total:,} shown; all take part" if shown < total else ""
-            measure, suffix = self.trace.measure, view.method.measure_suffix
-            part = "; ".join(filter(None, [suffix and f"compared as {measure}{suffix}", part]))
+            measure = self.trace.measure
+            if view.method.penalises_distance:
+                part = "; ".join(filter(None, [f"compared as {self.trace.decided_measure}", part]))
             _draw_title(sheet, layout.overlaps, f"{measure[0].upper()}{measure[1:]} matrix", part)
             grids.draw_overlaps(sheet, view, layout.overlaps)
             _draw_title(sheet, layout.weights, "Decay matrix", "row's weight on the column's score")
@@ -182,7 +183,7 @@ def _draw_scores(sheet: Sheet, view: StepView, panel: Area) -> None:
     backings = np.column_stack([middles - half, tops - 15, middles + half, tops - 1])
     sheet.boxes(backings, colours.background)
     for entry, x, top, score, style in zip(entries, middles, tops, now, styles, strict=True):
-        text = wording.number(score) if pitch > 32 else grids.brief(score)
+        text = wording.number(score) if pitch > 32 else wording.cell(score)
         sheet.label(x, top - 8, text, min(12, size), None, CENTRE, max_width=0.92 * pitch)
         name = view.short_name(colours, entry)
         sheet.label(x, base + 10, name, size, None, CENTRE, True, 0.95 * pitch)

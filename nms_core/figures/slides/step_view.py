@@ -7,14 +7,13 @@ import numpy as np
 
 from nms_core.figures.fates import style_name
 from nms_core.figures.palette import Palette, Style
-from nms_core.geometry.pairs import Pairs
-from nms_core.model.checks import Flags, Floats, Ints
+from nms_core.model.checks import Flags, Ints
 from nms_core.trace import Fate, Kind, Trace
+from nms_core.trace.decay import Matrices
 
 MOST_SHOWN = 20  # a matrix of this size can still print its values
 FOCUS = 16  # entries shown of a larger scene
 _MORE_SYMBOLS = "□△◇▽◐◑◒◓♠♣♥"  # with the palette's, one for each entry shown
-_CLOSEST = 400  # entries whose overlap with the subject is measured, to choose among them
 
 
 def fate_style(colours: Palette, fate: int) -> Style:
@@ -33,8 +32,7 @@ class StepView:
         self.trace, self.index = trace, index
         self.step, self.state = trace.steps[index], trace.state(index)
         self.method = trace.settings.method
-        self.ranks = np.full(len(trace.scores), -1)
-        self.ranks[trace.ranked] = np.arange(len(trace.ranked))
+        self.ranks = trace.ranks
         self.order = trace.order(index)
         # Of a row's many classes, those that take part; failing any, its best.
         wanted = self.ranks >= 0
@@ -70,11 +68,10 @@ class StepView:
             alive = self.state.fates[cast] <= Fate.KEPT
             return np.concatenate([cast[alive], cast[~alive]])[:count]
         causes = self.causes[(self.causes["by"] == anchor) | (self.causes["box"] == anchor)]
-        centres = (self.state.boxes[:, :2] + self.state.boxes[:, 2:]) / 2
-        near = cast[np.argsort(np.hypot(*(centres[cast] - centres[anchor]).T))[:_CLOSEST]]
-        pairs = self.trace.pairs(np.concatenate([[anchor], near[near != anchor]]))
-        touching = pairs.first == anchor
-        neighbours = pairs.second[touching][np.argsort(-pairs.overlap[touching], kind="stable")]
+        others = cast[cast != anchor]
+        overlaps = self.trace.overlaps_with(anchor, others)
+        touching = np.flatnonzero(overlaps)
+        neighbours = others[touching[np.argsort(-overlaps[touching], kind="stable")[:count]]]
         spared = causes[causes["kind"] == Kind.SPARE]["box"]
         wishes = np.concatenate(
             [[anchor], spared, causes["by"], causes["box"], neighbours, cast[:count]]
@@ -103,48 +100,20 @@ class StepView:
         return present, (place[first[present]], place[second[present]])
 
     @cached_property
-    def _pairs(self) -> Pairs:
-        return self.trace.pairs(self.lines)
+    def matrices(self) -> Matrices:
+        return self.trace.matrices(self.index, self.lines)
 
     @cached_property
     def rivals(self) -> Flags:
         """The cells whose boxes may affect each other."""
-        labels = self.trace.labels[self.lines] * self.trace.settings["class_aware"]
+        labels = self.trace.groups[self.lines]
         return np.equal.outer(labels, labels)
-
-    def overlaps(self) -> Floats:
-        """The overlap matrix, with NaN in cells that have been cleared."""
-        values = np.diag((self.trace.areas[self.lines] > 0).astype(float))
-        _, cells = self.places(self._pairs.first, self._pairs.second)
-        values[cells] = values[cells[::-1]] = self._pairs.overlap
-        if self.step.stage.region != "all":
-            values[np.tril_indices(len(values))] = np.nan
-        if self.step.stage.region == "class":
-            values[~self.rivals] = np.nan
-        return values
 
     def turns(self, axis: str) -> Ints:
         """The step in which each line had its turn as a row or column, or -1 if it has not yet."""
         past = enumerate(self.trace.steps[: self.index + 1])
         turns = {step.subject: at for at, step in past if step.stage.axis == axis}
         return np.array([turns.get(entry, -1) for entry in self.lines.tolist()], np.int64)
-
-    def weights(self) -> Floats:
-        """The decay matrix, with NaN in cells that have not been worked out."""
-        lines, count = self.lines, len(self.lines)
-        if any(step.stage.fills_decay for step in self.trace.steps[: self.index + 1]):
-            filled = np.triu(np.ones((count, count), bool), 1)
-        else:
-            turns, open_fate = self.turns("row"), self.state.fates[lines] == Fate.WAITING
-            waited_until = np.where(open_fate, self.index, self.state.settled[lines])
-            waited_until = np.where(turns >= 0, turns - 1, waited_until)
-            filled = (turns[:, None] >= 0) & (waited_until >= turns[:, None])
-        values = np.where(filled & self.rivals, self.state.blanks[lines, None], np.nan)
-        written = self.trace.cells(self._pairs)
-        past = written.step <= self.index
-        present, cells = self.places(written.by[past], written.box[past])
-        values[cells] = written.weight[past][present]
-        return values
 
     def style(self, colours: Palette, entry: int) -> Style:
         if entry == self.step.sentinel:
