@@ -8,7 +8,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.server import Server, find_chromium
 
-PATIENCE = 90_000  # ms: a first visit may wait for kernels to compile on a busy machine
+PATIENCE = int(
+    os.environ.get("NMS_TEST_PATIENCE", "90000")
+)  # ms: a first visit may wait for kernels to compile on a busy machine
 expect.set_options(timeout=PATIENCE / 2)
 
 
