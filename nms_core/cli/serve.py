@@ -115,7 +115,7 @@ def _open_data(arguments: argparse.Namespace) -> None:
 
 
 def _add_lessons(folder: Path) -> None:
-    from nms_core.lessons import FOLDER_VARIABLE
+    from nms_core.lessons.course import FOLDER_VARIABLE
 
     if not folder.is_dir():
         raise InputError(f"--lessons: {folder} is not a folder.")

@@ -23,7 +23,7 @@ from nms_core.ui.components import component, inline_component
 
 _SCRIPTS = [
     Path(__file__).with_name("browser") / f"{name}.js"
-    for name in ("visit", "shelf", "released", "values", "address", "outage")
+    for name in ("visit", "shelf", "released", "values", "address", "outage", "theme")
 ]
 _SAVE = (
     "export default ({ data }) => void nmsVisit.save(JSON.parse(new TextDecoder().decode(data)))"
@@ -35,6 +35,8 @@ _PATIENCE = 30  # seconds
 class _Arrival(msgspec.Struct):
     """The browser's answer to a new session. It also sends one to open a scene that it kept."""
 
+    session: str = ""
+    first: bool = False  # it may be repeated, if the server is slow
     query: str = ""
     scene: saved_scene.Returned | None = None
     written_here: bool = False  # the address is this tab's own, of that scene
@@ -107,16 +109,17 @@ def _wait_for_browser() -> None:
         time.sleep(0.05)
 
 
-def restore() -> bool:
+def restore(pages: list[str]) -> bool:
     """Take what the browser has to say. False if it has yet to speak: then no page may run."""
     visit, here = _visit(), state.visitor()
     here.in_mid_drag = False
     if not visit.restored and st.context.url is None:  # a client that is no browser
-        _arrive(visit, _Arrival(links.as_text(st.query_params)))
+        _arrive(visit, _Arrival(query=links.as_text(st.query_params)))
     told = {
         "session": visit.token,
         "page": here.page,
         "asking": not visit.restored,
+        "pages": pages,
         "scenePages": address.PAGES,
         "sceneKeys": sorted(address.SCENE_KEYS),
         "keys": sorted(address.KEYS),
@@ -124,8 +127,9 @@ def restore() -> bool:
     }
     callbacks = {f"on_{event}_change": lambda: None for event in _EVENTS}
     heard = component(*_SCRIPTS)(key="unseen-visit", data=told, **callbacks)
-    if heard.arrival and heard.arrival.get("session") == visit.token:
-        _arrive(visit, msgspec.convert(heard.arrival, _Arrival))
+    arrival = msgspec.convert(heard.arrival or {}, _Arrival)
+    if arrival.session == visit.token and arrival.first != visit.restored:
+        _arrive(visit, arrival)
     if not visit.restored:
         _wait_for_browser()
         return False

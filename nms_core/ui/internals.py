@@ -5,6 +5,7 @@ from typing import Any
 
 from streamlit import net_util, runtime
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.pages_manager import PagesManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
@@ -19,6 +20,11 @@ def serve(script: str, flags: Sequence[str]) -> None:
 def forbid_address_lookups() -> None:
     """Streamlit asks an outside service for this machine's address when another site connects."""
     vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
+
+
+def ignore_pages_folder() -> None:
+    """Else a fresh server skips app.py for the pages/ folder, and rewrites the tab's address."""
+    PagesManager.uses_pages_directory = False
 
 
 def component_registry() -> object:

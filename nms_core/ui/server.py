@@ -99,6 +99,7 @@ def _announce() -> None:
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
     internals.forbid_address_lookups()
+    internals.ignore_pages_folder()
     warmup.start()
     _announce()
     releasing = asyncio.create_task(_release_memory())

@@ -2,15 +2,15 @@
 
 const REPORT_DELAY = 200; // ms; the player may be playing
 
-const withPresentation = (link) => `${link}&present=1`;
+const withPresentation = (link, dark) => `${link}&present=1${dark ? "&embed_options=dark_theme" : ""}`;
 const FIELDS = [
   ["Link", "opens what you see now", (link) => link],
   ["Presentation link", "the player alone, in large type", withPresentation],
   [
     "Embed code",
     "for a course page",
-    (link) =>
-      `<iframe src="${withPresentation(link).replaceAll("&", "&amp;")}" title="NMS Explorer" ` +
+    (link, dark) =>
+      `<iframe src="${withPresentation(link, dark).replaceAll("&", "&amp;")}" title="NMS Explorer" ` +
       `width="100%" height="720" style="border: 0" allowfullscreen></iframe>`,
   ],
 ];
@@ -55,9 +55,10 @@ export default function ({ data, parentElement, setStateValue }) {
     if (data.tellStep && root.reported !== now) setStateValue("step", (root.reported = now));
   };
   const show = () => {
+    const dark = getComputedStyle(root).colorScheme === "dark";
     const link = `${location.origin}${location.pathname}?${data.query}${step() ? `&step=${step()}` : ""}`;
-    root.querySelectorAll("input").forEach((input, index) => (input.value = FIELDS[index][2](link)));
-    root.querySelector("a").href = withPresentation(link);
+    root.querySelectorAll("input").forEach((input, index) => (input.value = FIELDS[index][2](link, dark)));
+    root.querySelector("a").href = withPresentation(link, dark);
   };
   root.watcher = new MutationObserver(() => {
     show();

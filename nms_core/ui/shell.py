@@ -68,7 +68,7 @@ def run() -> None:
     state.visitor().page = current.url_path or "explore"
     with st.container(key="unseen-shell"):
         inline_component("player_script", _player_script())(key="player-script")
-        answered = autosave.restore()
+        answered = autosave.restore(list(_PAGES))
     with st.container(key="steady-notices"):
         if not answered:
             st.info("Waiting for this browser to hand back your work. If it does not, reload.")
@@ -93,7 +93,7 @@ def fragment(draw: Callable[Arguments, None]) -> Callable[Arguments, None]:
 
 
 def enter() -> None:
-    """Start a page. A deep link to a fresh server skips app.py, so go back through it."""
+    """Start a page. If it was run by itself, as by AppTest, go back through app.py."""
     if "shell_has_run" not in st.session_state:
         _navigation()
         st.rerun()

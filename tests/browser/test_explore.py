@@ -1,28 +1,25 @@
 """Explore, as a teacher uses it."""
 
+import base64
 import io
 import re
-from urllib.parse import urlencode
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 import nms_core as nms
-from nms_core.addresses import links
 from nms_core.methods import METHODS
-from nms_core.model import Detections, Scene
+from tests.browser.explore import PAIR, address_of, in_address, until
 from tests.browser.player import Player, choose_method, start_from, step_through
 
-PAIR = [[100, 100, 300, 300], [150, 100, 350, 300]]
 PARTS = ("scene", "iou-matrix", "decay-matrix", "scores", "step", "sentence", "pseudocode")
 
 
 @pytest.fixture
 def explore(visit):
     def open_boxes(boxes=PAIR, scores=(0.9, 0.8), method="greedy", **options):
-        scene = Scene(Detections(boxes, scores), 600, 400, method=method)
-        return Player(visit(f"/?{urlencode(links.to_query(scene))}", **options))
+        return Player(visit(address_of(boxes, scores, method=method), **options))
 
     return open_boxes
 
@@ -181,22 +178,92 @@ def test_exact_settings_agree_with_the_sliders_and_outlive_a_change_of_method(ex
     expect(player.part("formula")).to_contain_text("0.625")
 
 
-def test_the_table_sets_exact_values(explore):
+def open_table(page):
+    page.get_by_role("button", name="Boxes", exact=True).click()
+    return page.get_by_role("table", name="Boxes")
+
+
+def test_the_table_keeps_a_typed_value_on_a_click_outside(explore):
     player = explore()
-    page = player.page
-    page.get_by_role("button", name="Boxes").click()
-    table = page.get_by_test_id("data-grid-canvas")
-    expect(table.get_by_test_id("glide-cell-2-0")).to_have_text("100")
-    bounds = table.bounding_box()
-    page.mouse.click(bounds["x"] + 50, bounds["y"] + 50)
-    expect(table.get_by_test_id("glide-cell-1-0")).to_have_attribute("aria-selected", "true")
-    page.keyboard.press("ArrowRight")
-    expect(table.get_by_test_id("glide-cell-2-0")).to_have_attribute("aria-selected", "true")
-    page.keyboard.press("Enter")
-    page.locator(".gdg-input").fill("12.5")
-    page.keyboard.press("Enter")
-    expect(player.part("scores")).to_contain_text("2 of 2 kept")
+    table = open_table(player.page)
+    table.get_by_label("x1 of box A").fill("12.5")
+    player.page.get_by_text("non-maximum suppression").click()
+    expect(table).to_be_hidden()
     assert player.boxes()[0] == [12.5, 100, 300, 300]
+
+
+def test_the_table_follows_the_picture_through_bad_cells_additions_and_deletions(explore):
+    player = explore()
+    page, table = player.page, open_table(player.page)
+    for label, value in ("x2 of box A", "3"), ("y2 of box B", "333"):
+        table.get_by_label(label).fill(value)
+        page.keyboard.press("Enter")
+        if value == "3":
+            expect(page.get_by_text("x2 (3) is under x1 (100). That cell")).to_be_visible()
+            expect(table.get_by_label(label)).to_have_value("300")
+    page.get_by_role("button", name="Add a box", exact=True).last.click()
+    table.get_by_role("button", name="Delete box C").click()
+    expect(table.get_by_role("rowheader")).to_have_text(["A", "B"])
+    table.get_by_role("button", name="Delete box A").click()
+    expect(table.get_by_role("rowheader")).to_have_text(["A"])
+    expect(table.get_by_label("y2 of box A")).to_have_value("333")
+    assert player.boxes() == [[150, 100, 350, 333]]
+
+
+def test_the_table_turns_a_rotated_box_and_the_address_holds_it(explore):
+    player = explore([[[100, 100], [300, 100], [300, 200], [100, 200]]], [0.9])
+    open_table(player.page).get_by_label("angle° of box A").fill("90")
+    player.page.keyboard.press("Enter")
+    turned = near([[150, 50, 250, 250]])
+    until(player.page, lambda: in_address(player.page).scene.detections.boxes.tolist() == turned)
+
+
+def test_a_class_with_no_name_is_refused_without_hiding_the_explanations(explore):
+    player = explore()
+    player.page.mouse.click(*player.spot(330, 200))
+    player.page.get_by_label("Class of the selected box").fill(" ")
+    player.page.keyboard.press("Enter")
+    refusal = player.page.get_by_text("A class needs a name.")
+    expect(refusal).to_be_visible()
+    expect(player.reason).to_contain_text("B is suppressed by A")
+    expect(refusal).to_be_hidden()
+
+
+def test_a_large_transparent_photo_is_shown_on_white(visit):
+    player, photo = Player(visit("/")), io.BytesIO()
+    Image.new("RGBA", (3000, 2000), (0, 0, 0, 0)).save(photo, "PNG")
+    start_from(player.page, "Your photo")
+    file = {"name": "clear.png", "mimeType": "image/png", "buffer": photo.getvalue()}
+    player.page.locator("input[type=file]").set_input_files(file)
+    shown = player.scene.locator("img")
+    expect(shown).to_have_js_property("naturalWidth", 2048)
+    data = base64.b64decode(shown.get_attribute("src").partition(",")[2])
+    assert Image.open(io.BytesIO(data)).convert("L").getextrema()[0] > 250
+
+
+def test_frames_of_the_sample_set_carry_their_credit_and_link_back(visit):
+    page = visit("/tune")
+    page.get_by_role("tab", name="Mistakes").click()
+    page.get_by_role("button", name="See the step").first.click()
+    for _ in range(2):
+        expect(page.get_by_role("link", name="Back to Tune")).to_be_visible()
+        expect(Player(page).element.get_by_text("PETS 2009")).to_be_visible()
+        page.reload()
+    page.get_by_role("link", name="Back to Tune").click()
+    expect(page.get_by_role("tab", name="Mistakes")).to_have_attribute("aria-selected", "true")
+
+
+def test_a_newcomer_is_told_the_purpose_and_each_methods_idea_and_lesson(visit):
+    player = Player(visit("/"))
+    page = player.page
+    expect(page.get_by_text("non-maximum suppression")).to_be_in_viewport()
+    expect(player.bars).to_have_count(6)
+    expect(page.get_by_role("radio")).to_have_text(["Greedy", "Soft", "Fast", "Matrix", "Darknet"])
+    for method in "cluster", "matrix":
+        choose_method(player, method)
+        expect(page.get_by_text(METHODS[method].about.idea)).to_be_visible()
+    page.get_by_role("link", name="Open its lesson").click()
+    expect(page).to_have_url(re.compile("/learn.*lesson=matrix"))
 
 
 def test_starting_from_a_crowd_a_photo_and_a_sample(visit):

@@ -8,6 +8,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from nms_core import samples
+from tests.browser.player import start_from
 
 
 def step_of(page):
@@ -39,11 +40,6 @@ def scene_file(page):
     document = json.loads(download(page, "Scene file"))
     close_share(page)
     return document
-
-
-def start_from(page, source):
-    page.get_by_role("button", name="Scene:").click()
-    page.get_by_role("radio", name=source).click()
 
 
 def draw_box(page):
@@ -153,8 +149,8 @@ def test_a_scene_on_an_uploaded_photo_outlives_a_server_restart(start_app, page,
     drawn = scene_file(page)
     assert len(drawn["candidates"]) == 1 and len(drawn["photo"]) > 100_000
 
-    visit_before = page.evaluate("nmsKeeping.written.scene.visit")
+    session = page.evaluate("nmsVisit.session")
     server.stop()
     server.start()
-    page.wait_for_function("id => nmsKeeping.written.scene.visit !== id", arg=visit_before)
+    page.wait_for_function("old => nmsVisit.session !== old", arg=session)
     assert scene_file(page) == drawn

@@ -1,4 +1,5 @@
 import os
+import re
 import time
 from http.client import HTTPConnection
 
@@ -56,9 +57,28 @@ def test_the_theme_follows_the_system_and_matches_the_palette(visit, theme):
     expect(app).to_have_css("background-color", f"rgb({red}, {green}, {blue})")
 
 
-def test_the_first_visit_ever_says_that_it_waits_for_the_compiler(start_app, page, tmp_path):
-    page.goto(start_app(env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}).url)
-    expect(page.get_by_text("Compiling the methods").first).to_be_visible()
+def test_a_chosen_dark_theme_holds_on_every_page_and_in_a_presentation_link(visit, app_url):
+    dark = "rgb({}, {}, {})".format(*bytes.fromhex(palette("dark").background[1:]))
+    page = visit()
+    page.get_by_test_id("stMainMenu").click()
+    page.get_by_role("menuitemradio", name="Dark").click()
+    expect(page.get_by_test_id("stApp")).to_have_css("background-color", dark)
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Share").click()
+    link = page.get_by_role("textbox", name="Presentation link", exact=True)
+    expect(link).to_have_value(re.compile("present=1"))
+    expect(visit(link.input_value()).get_by_test_id("stApp")).to_have_css("background-color", dark)
+    page.goto(f"{app_url}/learn?present=1")
+    expect(page.get_by_test_id("stApp")).to_have_css("background-color", dark)
+
+
+def test_the_first_view_does_not_wait_for_the_compiler(start_app, page, tmp_path):
+    script = tmp_path / "no_compiler" / "numba.py"
+    script.parent.mkdir()
+    script.write_text("import threading\nthreading.Event().wait()\n", encoding="utf-8")
+    paths = [str(script.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+    page.goto(start_app(env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)}).url)
+    expect(page.get_by_test_id("nms-step")).to_contain_text("Step 1 of")
 
 
 def test_users_text_stays_text(start_app, page, tmp_path):

@@ -4,8 +4,8 @@
 const ADDRESS_RETRY = 1000; // ms: browsers refuse changes that come too quickly
 
 class Address {
-  constructor(keys) {
-    this.keys = keys;
+  constructor({ keys, pages }) {
+    Object.assign(this, { keys, pages });
     const onStep = new MutationObserver(() => this.writeIn(0));
     onStep.observe(document.documentElement, { attributeFilter: ["data-nms-step"] });
   }
@@ -22,7 +22,7 @@ class Address {
   }
 
   write() {
-    if (!this.query || pageInAddress() !== this.page) return;
+    if (!this.query || splitPath(location.pathname, this.pages).page !== this.page) return;
     const now = new URLSearchParams(location.search);
     const step = document.documentElement.dataset.nmsStep ?? now.get("step");
     const atStart = this.page === "explore" && step === "1";
@@ -34,4 +34,8 @@ class Address {
   }
 }
 
-const pageInAddress = () => location.pathname.match(/\/(compare|tune|learn|data)\/?$/)?.[1] ?? "explore";
+/** The page that a path leads to, and what comes before its name. Explore has no name there. */
+function splitPath(path, pages) {
+  const [, base, last] = path.replace(/\/$/, "").match(/^(.*?)\/?([^/]*)$/);
+  return pages.includes(last) ? { base, page: last } : { base: path.replace(/\/$/, ""), page: "explore" };
+}

@@ -38,7 +38,13 @@ class Shelf {
   /** Newest first. */
   async entries() {
     const [, entries] = this.stores("readonly");
-    return (await done(entries.getAll())).sort((a, b) => b.time - a.time);
+    return this.listed(await done(entries.getAll()));
+  }
+
+  /** A scene with edits that the server never saw is the visitor's work, whatever it was. */
+  listed(entries) {
+    const edited = ({ key }) => this.edits(key).length && { digest: key, work: true, chosen: true, sample: false };
+    return entries.map((entry) => ({ ...entry, ...edited(entry) })).sort((a, b) => b.time - a.time);
   }
 
   /** Resolves, once all is on disk, to whether the scene's photo is there too. */
@@ -81,20 +87,17 @@ class Shelf {
     this.setEdits(key, [...this.edits(key).filter(({ gesture }) => gesture !== edit.gesture), edit]);
   }
 
-  /** Newest first, and each drawing once, however many tabs hold it. */
+  /** Each drawing once, however many tabs hold it. */
   distinct(entries) {
     const seen = new Set();
-    return entries
-      .map((entry) => ({ ...entry, unsaved: this.edits(entry.key).length > 0 }))
-      .filter(({ digest, unsaved }) => unsaved || (!seen.has(digest) && seen.add(digest)));
+    return entries.filter(({ digest }) => !seen.has(digest) && seen.add(digest));
   }
 
   /** Drop the oldest. No number of samples and unedited images pushes a drawing out. */
   async tidy() {
     const [, entries, contents, photos] = this.stores("readwrite");
-    const all = (await done(entries.getAll())).sort((a, b) => b.time - a.time);
-    const withWork = all.filter(({ key, work }) => work || this.edits(key).length);
-    const drawings = this.distinct(withWork).slice(0, MOST_WITH_WORK);
+    const all = this.listed(await done(entries.getAll()));
+    const drawings = this.distinct(all.filter(({ work }) => work)).slice(0, MOST_WITH_WORK);
     const keys = new Set([...drawings, ...all.slice(0, MOST_OTHERS)].map(({ key }) => key));
     for (const { key } of all.filter(({ key }) => !keys.has(key))) {
       entries.delete(key);

@@ -6,7 +6,7 @@ const TOO_LARGE = "This scene is too large for the browser to keep. Save it from
 
 class Visit {
   constructor(told) {
-    this.address = new Address(told.keys);
+    this.address = new Address(told);
     this.ready = Shelf.open().then(async (shelf) => {
       this.shelf = shelf;
       await adoptReleased(shelf);
@@ -26,8 +26,8 @@ class Visit {
     Object.assign(this, { told, send });
     if (told.page !== this.page) this.leave();
     this.page = told.page;
-    if (!told.asking) return clearTimeout(this.retry);
-    if (this.answered === told.session) return;
+    shareTheme(told.pages);
+    if (!told.asking || this.answered === told.session) return;
     this.answered = told.session;
     this.answer(FIRST_RETRY);
   }
@@ -40,19 +40,19 @@ class Visit {
 
   async answer(patience) {
     await this.ready;
-    const arrival = await this.arrival().catch(() => ({ query: location.search.slice(1) }));
-    if (!this.told.asking) return;
-    this.send("arrival", { ...arrival, session: this.told.session });
+    const arrival = await this.arrival(this.name).catch(() => ({ query: location.search.slice(1) }));
+    if (this.session === this.told.session) return; // it has been heard
+    this.open({ ...arrival, first: true });
     clearTimeout(this.retry);
     this.retry = setTimeout(() => this.answer(patience * 2), patience);
   }
 
   /** Which scene comes back: the one that the address was written for, or none if it is a link. */
-  async arrival() {
+  async arrival(knownName) {
     const { shelf, told } = this;
     const query = new URLSearchParams(location.search);
-    const onScenePage = told.scenePages.includes(pageInAddress());
-    const name = onScenePage && (history.state?.nmsScene ?? query.get("kept"));
+    const onScenePage = told.scenePages.includes(splitPath(location.pathname, told.pages).page);
+    const name = knownName ?? (onScenePage && (history.state?.nmsScene ?? query.get("kept")));
     const isLink = onScenePage && told.sceneKeys.some((key) => query.has(key));
     const entries = await shelf.entries();
     const own = entries.filter(({ tab }) => tab === shelf.tab);
@@ -85,7 +85,7 @@ class Visit {
   /** For the Scene menu. */
   async recent() {
     const entries = this.shelf ? this.shelf.distinct(await this.shelf.entries()) : [];
-    return entries.filter(({ sample, unsaved }) => !sample || unsaved);
+    return entries.filter(({ sample }) => !sample);
   }
 
   async openRecent(entry) {

@@ -11,7 +11,7 @@ function element(tag, textContent, ...children) {
 function row(entry) {
   const boxes = `${entry.boxes.toLocaleString()} ${entry.boxes === 1 ? "box" : "boxes"}`;
   const isOpen = entry.key === nmsVisit.shelf.keyOf(nmsVisit.name);
-  const about = [boxes, (entry.work || entry.unsaved) && "your work", isOpen ? "open now" : when.format(entry.time)];
+  const about = [boxes, entry.work && "your work", isOpen ? "open now" : when.format(entry.time)];
   const title = element("b", entry.title || "Untitled");
   const button = element("button", "", title, " ", element("span", about.filter(Boolean).join(" · ")));
   return Object.assign(button, { disabled: isOpen, onclick: () => nmsVisit.openRecent(entry) });
