@@ -1,4 +1,4 @@
-"""Run every kernel once on a small scene, so that it is compiled before anyone needs it.
+"""Run every kernel once, so that it is compiled before a large input needs it.
 
 `python -m nms_core.rehearsal` fills the cache on disk, as when building a container image.
 """
@@ -8,47 +8,51 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from nms_core import samples, simulate
-from nms_core.data import Workspace
-from nms_core.evaluation import sweep
+import nms_core as nms
+from nms_core import compiled, samples, simulate
 from nms_core.evaluation.error_analysis import analyse_errors
 from nms_core.evaluation.evaluator import Evaluator
-from nms_core.lessons.course import load_course
 from nms_core.methods import METHODS, configure
+from nms_core.model.corners import corners_of_upright
 from nms_core.trace import record
 
 
 def _explain(method: str) -> None:
     trace = record(samples.load(samples.OPENING).detections, configure(method))
-    trace.cells(trace.pairs())
-    trace.outcome(0)
+    trace.decay(trace.pairs())
+    trace.overlaps_with(0, trace.ranked)
 
 
-def _sweep() -> None:
-    labelled = Workspace.bundled().aligned
-    assert labelled is not None
-    sweep(labelled.candidates, labelled.truth, iou_threshold=[0.3, 0.5])
-    analyse_errors(Evaluator(labelled.candidates, labelled.truth), configure(max_detections=3))
+def _tune() -> None:
+    paths = samples.LABELLED_SET.candidates, samples.LABELLED_SET.truth
+    candidates, truth = map(nms.read, paths)
+    nms.sweep(candidates, truth, iou_threshold=[0.3, 0.5])
+    nms.tune(candidates, truth, method="greedy")
+    analyse_errors(Evaluator(candidates, truth), configure(max_detections=3))
 
 
-def _masks() -> None:
+def _shapes() -> None:
     crowd = simulate.crowd().detections
-    assert crowd.masks is not None
     record(crowd, configure())
+    nms.suppress(crowd.boxes, crowd.scores)
+    nms.suppress(corners_of_upright(crowd.boxes), crowd.scores)
 
 
-def jobs() -> dict[str, Callable[[], object]]:
+def _compiled(job: Callable[[], None]) -> None:
+    with compiled.mode("compiled"):
+        job()
+
+
+def jobs() -> dict[str, Callable[[], None]]:
     """What to run, the most urgent first. A method's job goes by the method's name."""
-    return {name: partial(_explain, name) for name in METHODS} | {
-        "sweep": _sweep,
-        "lessons": load_course,
-        "masks": _masks,
-    }
+    first, *others = ((name, partial(_explain, name)) for name in METHODS)
+    every = first, ("sweep", _tune), *others, ("shapes", _shapes)
+    return {name: partial(_compiled, job) for name, job in every}
 
 
 if __name__ == "__main__":
     with suppress(KeyboardInterrupt):
         if hasattr(os, "nice"):
-            os.nice(5)
+            os.nice(10)
         for job in jobs().values():
             job()

@@ -1,6 +1,6 @@
 """One source that runs compiled by numba or as plain Python, whichever answers sooner."""
 
-from nms_core.compiled.kernels import inner, kernel, mode, subroutine, when_compiling
+from nms_core.compiled.kernels import inner, kernel, mode, single_pass, subroutine, when_compiling
 from nms_core.compiled.primitives import common_bits, exp, float_bits, lowest_bit, signed, unsigned
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "lowest_bit",
     "mode",
     "signed",
+    "single_pass",
     "subroutine",
     "unsigned",
     "when_compiling",

@@ -127,9 +127,9 @@ def _announce_compiling() -> None:
 class Kernel:
     """A function that Python calls, and that runs either way."""
 
-    def __init__(self, source: Callable[..., Any]) -> None:
+    def __init__(self, source: Callable[..., Any], lightness: int = 1) -> None:
         update_wrapper(self, source)
-        self.source = source
+        self.source, self._lightness = source, lightness
         self._loaded: Callable[..., Any] | None = None
         self._plain_seconds = 0.0
         self._looked_at: float | None = None  # what `_plain_seconds` was at the last look on disk
@@ -137,7 +137,7 @@ class Kernel:
     def __call__(self, *arguments: Any) -> Any:
         if self._loaded is not None and _forced != "plain":
             return self._loaded(*arguments)
-        size = _size(arguments)
+        size = _size(arguments) // self._lightness
         tired = self._plain_seconds > _COMPILE_AFTER and _forced != "patient"
         must_compile = _forced == "compiled" or size > SMALL or tired
         if _forced != "plain" and (must_compile or self._worth_a_look(size)) and _backend():
@@ -176,6 +176,12 @@ def kernel(function: Function) -> Function:
     """Mark a function that Python or other kernels call. Import its helpers by name."""
     _helpers[function] = {}
     return cast(Function, Kernel(function))
+
+
+def single_pass(function: Function) -> Function:
+    """A `kernel` that reads its input just once or twice, so that far more of it is still small."""
+    _helpers[function] = {}
+    return cast(Function, Kernel(function, lightness=16))
 
 
 def subroutine(function: Function) -> Function:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nms_core.compiled import common_bits, inner, kernel, signed, unsigned
+from nms_core.compiled import common_bits, inner, signed, single_pass, unsigned
 from nms_core.model.checks import Floats, Ints
 from nms_core.model.masks import Runs
 
@@ -22,7 +22,7 @@ def _set_bits(words: Words, start: int, end: int) -> None:
         start += length
 
 
-@kernel
+@single_pass
 def describe(runs: Runs, starts: Ints, sizes: Ints) -> tuple[Floats, Floats, Words]:
     """The tightest box around each mask, the details, and the bits."""
     bounds, details = np.zeros((len(sizes), 4)), np.zeros((len(sizes), 4))
