@@ -11,10 +11,14 @@ from typing import Any
 from nms_core import formats
 from nms_core.cli import options
 from nms_core.formats.common.files import from_stream
-from nms_core.formats.common.outputs import check_outputs
+from nms_core.formats.common.outputs import check_folder, check_outputs
 from nms_core.formats.common.reading import Kind
-from nms_core.formats.common.writing import check_suffix, csv_chunks
-from nms_core.model import Dataset, GroundTruth
+from nms_core.formats.common.writing import left_out, writer_for
+from nms_core.formats.delimited import csv_chunks
+from nms_core.formats.registry import WRITERS
+from nms_core.model import Dataset
+from nms_core.model.errors import InputError
+from nms_core.model.wording import listed
 
 
 def add_files(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +27,13 @@ def add_files(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help="write NAME.csv, or NAME.json for COCO"
+    )
+    folders = [name for name, writer in WRITERS.items() if not writer.suffix]
+    parser.add_argument(
+        "--to",
+        type=str.lower,
+        choices=WRITERS,
+        help=f"the format of --output; {listed(folders)} write a new folder",
     )
     options.add_reading(parser)
 
@@ -34,37 +45,49 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _check_output(arguments: argparse.Namespace) -> None:
+    output, inputs = arguments.output, [name for name in arguments.files if name != "-"]
+    if output is None:
+        if arguments.to:
+            raise InputError("--to needs --output, to say where to write.")
+    elif writer_for(output, arguments.to).suffix:
+        others = [arguments.names, getattr(arguments, "settings", None)]
+        check_outputs([output], [*inputs, *others], [arguments.images])
+    else:
+        check_folder(output, inputs)
+
+
 def load_files(arguments: argparse.Namespace, kind: Kind | None) -> formats.Loaded:
-    output = arguments.output
-    if output:
-        check_suffix(output)
-    paths = [name for name in arguments.files if name != "-"]
-    check_outputs([output], [*paths, arguments.names], [arguments.images])
+    _check_output(arguments)
     sources = [
         from_stream("stdin", sys.stdin.buffer) if name == "-" else name for name in arguments.files
     ]
-    keywords = options.reading_keywords(arguments)
+    try:
+        return _load(sources, kind=kind, **options.reading_keywords(arguments))
+    except formats.UnclearReading as error:
+        error.flag_prefix = "--"  # this command reads one side only
+        raise
+
+
+def _load(sources: list[Any], **keywords: Any) -> formats.Loaded:
     if not sys.stderr.isatty():
-        return formats.load(sources, kind=kind, **keywords)
+        return formats.load(sources, **keywords)
     from tqdm import tqdm
 
     with tqdm(total=1, delay=1, leave=False, bar_format="Reading {percentage:3.0f}% {bar}") as bar:
-        return formats.load(
-            sources, kind=kind, progress=lambda done, _: bar.update(done - bar.n), **keywords
-        )
+        return formats.load(sources, progress=lambda done, _: bar.update(done - bar.n), **keywords)
 
 
-def put_out(dataset: Dataset[Any], output: Path | None, notices: list[str]) -> None:
-    items = dataset.items
-    if output is None or check_suffix(output) == ".csv":
-        if isinstance(items, GroundTruth) and items.crowd.any():
-            notices.append("CSV has no column for crowd flags. --output NAME.json keeps them.")
-        if items.masks:
-            notices.append("CSV has no column for masks. --output NAME.json keeps them.")
-    if output:
-        formats.write(dataset, output)
+def put_out(dataset: Dataset[Any], arguments: argparse.Namespace, notices: list[str]) -> None:
+    if arguments.output:
+        writer = writer_for(arguments.output, arguments.to)
+        title, keeps = writer.title, writer.keeps
+        formats.write(dataset, arguments.output, arguments.to)
     else:
-        sys.stdout.writelines(chunk.decode() for chunk in csv_chunks(dataset))
+        title, keeps = "Printed CSV", frozenset()
+        sys.stdout.writelines(chunk.decode() for chunk in csv_chunks(dataset, plain=True))
+    if lost := left_out(dataset, keeps):
+        notices.append(f"{title} has no place for {listed(lost)}. --output NAME.json keeps them.")
     for text in notices:
         options.notice(text)
 
@@ -74,4 +97,4 @@ def run(arguments: argparse.Namespace) -> None:
     notices = list(loaded.notices)
     if loaded.candidates is not None and loaded.truth is not None:
         notices.append("These are the candidates. --kind truth gives the ground truth.")
-    put_out(loaded.dataset, arguments.output, notices)
+    put_out(loaded.dataset, arguments, notices)

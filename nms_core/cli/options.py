@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from nms_core.methods import Setting
 
-_READING = ("images", "box_format", "image_size", "names", "head", "input_size")
+_ANSWERS = ("box_format", "columns", "instances")
+_READING = (*_ANSWERS, "sources", "images", "image_size", "names", "head", "input_size")
 _SETTING = "setting:"  # marks the settings among a command's arguments
 
 
@@ -81,10 +82,11 @@ def size(text: str) -> tuple[int, int]:
     return int(sides[1]), int(sides[2] or sides[1])
 
 
-def add_reading(parser: argparse.ArgumentParser) -> None:
-    """What a file of boxes may leave unsaid."""
+def add_reading(parser: argparse.ArgumentParser, truth: bool = False) -> None:
+    """What a file of boxes may leave unsaid. `truth`: the command reads ground truth as well."""
     from nms_core.formats import BOX_FORMATS
     from nms_core.formats.common.heads import HEADS
+    from nms_core.formats.png_masks import INSTANCES
 
     conventions = "; ".join(f"{name}: {words}" for name, words in BOX_FORMATS.items())
     add = parser.add_argument_group("reading files").add_argument
@@ -94,6 +96,23 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
         choices=BOX_FORMATS,
         help=f"for a file that leaves it open ({conventions})",
     )
+    add(
+        "--columns",
+        metavar="ROLES",
+        help="what a table's columns hold: in order, as in class,score,x1,y1,x2,y2 (- skips one),"
+        " or by header, as in image=shot,score=quality",
+    )
+    add("--instances", choices=INSTANCES, help="what one object is in a PNG mask with one value")
+    add(
+        "--sources",
+        action="store_const",
+        const="files",
+        help="each file or folder is one model's view of the same images",
+    )
+    if truth:
+        same = "the same for the ground truth alone"
+        add("--truth-box-format", type=str.lower, choices=BOX_FORMATS, help=same)
+        add("--truth-columns", metavar="ROLES", help=same)
     add("--images", type=Path, metavar="PATH", help="the photos, as a folder or a zip")
     add("--image-size", type=size, metavar="WxH", help="the size of images that have no photo")
     add("--names", type=Path, metavar="FILE", help="class names: a data.yaml, or one name a line")
@@ -105,5 +124,8 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
 
 def reading_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     """The reading flags that were typed, as keywords for `read` or `Workspace.from_paths`."""
-    typed = {name: getattr(arguments, name) for name in _READING}
-    return {name: value for name, value in typed.items() if value is not None}
+    typed = {name: value for name, value in vars(arguments).items() if value is not None}
+    keywords = {name: typed[name] for name in _READING if name in typed}
+    if own := {name: typed[f"truth_{name}"] for name in _ANSWERS if f"truth_{name}" in typed}:
+        keywords["truth_options"] = own
+    return keywords

@@ -21,4 +21,4 @@ def run(arguments: argparse.Namespace) -> None:
     kept = run_dataset(candidates, settings)
     images = f"{len(kept):,} image{'s' * (len(kept) != 1)}"
     summary = f"{settings.method.title} on {images}. Boxes kept: {len(kept.items):,}."
-    convert.put_out(kept, arguments.output, [*loaded.notices, summary])
+    convert.put_out(kept, arguments, [*loaded.notices, summary])

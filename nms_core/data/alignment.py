@@ -11,8 +11,10 @@ import numpy as np
 from nms_core.data.classes import Classes, ClassMap, Pairs, Votes, match_classes
 from nms_core.data.images import ImageMap, image_name, match_images
 from nms_core.data.sampling import best_rows, spread
+from nms_core.data.scaling import in_pixels
 from nms_core.geometry import iou_matrix
 from nms_core.model import Boxes, Dataset, Detections, GroundTruth, ImageInfo, Items
+from nms_core.model.checks import Ints
 from nms_core.model.errors import InputError
 from nms_core.model.wording import counted, some_of
 
@@ -71,9 +73,9 @@ def _unsized(dataset: Dataset[Items]) -> list[str]:
 def _in_pixels(dataset: Dataset[Items]) -> Dataset[Items]:
     if not dataset.normalised or _unsized(dataset):
         return dataset
-    sizes = np.array([(image.width or 1, image.height or 1) * 2 for image in dataset.images], float)
-    boxes = dataset.items.boxes * np.repeat(sizes.reshape(-1, 4), np.diff(dataset.offsets), axis=0)
-    return replace(dataset, items=replace(dataset.items, boxes=boxes), normalised=False)
+    sizes = np.array([(image.width or 1, image.height or 1) for image in dataset.images], float)
+    items = in_pixels(dataset.items, np.repeat(sizes.reshape(-1, 2), np.diff(dataset.offsets), 0))
+    return replace(dataset, items=items, normalised=False)
 
 
 def _same_units(
@@ -93,10 +95,23 @@ def _same_units(
 
 
 def _merged(theirs: ImageInfo, ours: ImageInfo) -> ImageInfo:
-    if theirs.file_name and theirs.width:
+    if theirs.file_name and theirs.width and not ours.group:
         return theirs
-    sized = theirs if theirs.width else ours
-    return ImageInfo(theirs.id, theirs.file_name or ours.file_name, sized.width, sized.height)
+    sized, name = theirs if theirs.width else ours, theirs.file_name or ours.file_name
+    return ImageInfo(theirs.id, name, sized.width, sized.height, theirs.group or ours.group)
+
+
+def _regions_for_every_class(truth: Dataset[GroundTruth], ours: Classes) -> Dataset[GroundTruth]:
+    """A class that holds only ignored regions, such as KITTI's DontCare, stands for every class."""
+    items = truth.items
+    regions = items.crowd & items.ignored
+    classless = regions & ~np.isin(items.labels, [*np.unique(items.labels[~regions]), *ours.used])
+    if not classless.any() or not ours.used:
+        return truth
+    times = np.where(classless, len(ours.used), 1)
+    repeated = items.take(np.repeat(np.arange(len(items)), times))
+    repeated.labels[np.repeat(classless, times)] = np.tile(ours.used, classless.sum())
+    return replace(truth, items=repeated, offsets=np.append(0, times.cumsum())[truth.offsets])
 
 
 def _votes(candidates: Dataset[Detections], truth: Dataset[GroundTruth]) -> Votes:
@@ -105,7 +120,8 @@ def _votes(candidates: Dataset[Detections], truth: Dataset[GroundTruth]) -> Vote
     both = np.flatnonzero((np.diff(candidates.offsets) > 0) & (np.diff(truth.offsets) > 0))
     for image in spread(both, _VOTING_IMAGES):
         rows = best_rows(candidates, image, _VOTING_BOXES)
-        objects = slice(*truth.offsets[image : image + 2])
+        objects = np.arange(*truth.offsets[image : image + 2])
+        objects = objects[~truth.items.ignored[objects]]
         covers = iou_matrix(truth.items.boxes[objects], candidates.items.boxes[rows]) > 0.5
         found = covers.any(axis=1)
         ours = candidates.items.labels[rows[covers.argmax(axis=1)]][found]
@@ -126,15 +142,15 @@ def _numbering(pairs: Pairs, ours: Classes, theirs: Classes) -> dict[int, int]:
     return numbers
 
 
-def _class_notes(pairs: Pairs, ours: Classes, theirs: Classes) -> list[str]:
+def _class_notes(pairs: Pairs, ours: Classes, theirs: Classes, counted_labels: Ints) -> list[str]:
     notes = []
     if strays := [ours.name(label) for label in ours.used if label not in pairs]:
         notes.append(
             f"The ground truth lacks {counted(len(strays), 'class')} of the candidates"
-            f" ({some_of(strays)}): such boxes count as false alarms."
+            f" ({some_of(strays)}): tuning leaves such boxes out of the judging."
         )
     proposed = {pairs.get(label) for label in ours.used}
-    if unseen := [theirs.name(label) for label in theirs.used if label not in proposed]:
+    if unseen := [theirs.name(label) for label in counted_labels.tolist() if label not in proposed]:
         notes.append(
             f"The candidates lack {counted(len(unseen), 'class')} of the ground truth"
             f" ({some_of(unseen)}): such objects count as misses."
@@ -163,7 +179,7 @@ def align(
     class_map: ClassMap | None = None,
     image_map: ImageMap | None = None,
 ) -> Aligned:
-    """Match images by id, file name or stem, and classes by name or else by number.
+    """Match images by file name, stem or id, and classes by name or else by number.
 
     What matches nothing is listed in `notes`. Raises `ClassMismatch` where the boxes show that
     equal numbers are different classes; `class_map` then settles it.
@@ -216,18 +232,19 @@ def align(
         items = _relabelled(dataset.items, class_names=names, numbered=ours.numbered, **fields)
         return replace(dataset, items=items)
 
+    countable = np.unique(truth.items.labels[~truth.items.ignored])
     unlabelled = [image_name(image) for image in extra_images]
     empty = [
         image_name(image) for image, at in zip(images, positions, strict=True) if at == _ABSENT
     ]
     return Aligned(
         candidates=named(candidates),
-        truth=named(truth, labels=labels),
+        truth=_regions_for_every_class(named(truth, labels=labels), ours),
         all_candidates=named(everything),
         truth_labels={new: old for old, new in numbers.items()},
         class_pairs=pairs,
         matched=matched,
-        notes=_image_notes(unlabelled, empty) + _class_notes(pairs, ours, theirs),
+        notes=_image_notes(unlabelled, empty) + _class_notes(pairs, ours, theirs, countable),
         unlabelled_images=unlabelled,
         empty_images=empty,
     )

@@ -75,8 +75,10 @@ class Classes:
         return self.names.get(label, str(label))
 
     def by_name(self) -> dict[str, int]:
-        """Only the names that stand for one class."""
+        """Only the names that stand for one class. Roboflow repeats one for an empty root."""
         labels = {label: _plain(name) for label, name in self.names.items()}
+        in_use = {labels[label] for label in self.used if label in labels}
+        labels = {k: name for k, name in labels.items() if k in self.used or name not in in_use}
         times = Counter(labels.values())
         return {name: label for label, name in labels.items() if times[name] == 1}
 
@@ -185,7 +187,7 @@ def _refuse_if_contradicted(pairs: Pairs, ours: Classes, theirs: Classes, votes:
         "The candidates and the ground truth do not agree on their classes: the best"
         f" candidate has the right class for {agreed:,} of {counted(total, 'object')} checked."
     )
-    convincing = better >= _VOTES_FOR_KNOWN or fills_gaps
+    convincing = better >= _VOTES_FOR_KNOWN or fills_gaps or (not agreed and better == total > 1)
     if convincing and better > 2 * agreed and 4 * better >= 3 * explained:
         reading = CLASS_MAPS[best][0].lower() + CLASS_MAPS[best][1:]
         raise ClassMismatch(f"{evidence} That rises to {better:,} if {reading}.", best)

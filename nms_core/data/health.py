@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from nms_core.data.classes import Classes
 from nms_core.data.images import image_name
 from nms_core.data.sampling import best_rows, spread
+from nms_core.data.workspace import Workspace
 from nms_core.geometry import iou_matrix
 from nms_core.model import Dataset, ImageInfo
 from nms_core.model.errors import InputError
-from nms_core.model.wording import counted, some_of
-
-if TYPE_CHECKING:
-    from nms_core.data.workspace import Workspace
+from nms_core.model.wording import counted, listed, some_of
 
 _SAMPLED_IMAGES = 200
 _FEWEST_OBJECTS = 10
@@ -32,17 +30,21 @@ def _contents(dataset: Dataset[Any], noun: str) -> str:
     text = f"{counted(len(dataset.items), noun)} on {counted(len(dataset), 'image')}"
     if dataset.items.masks is not None:
         text += ", with masks"
+    elif dataset.items.corners is not None:
+        text += ", as rotated boxes"
+    if len(sources := getattr(dataset.items, "source_names", ())) > 1:
+        text += f", from {counted(len(sources), 'source')}"
     return f"{text}, in {counted(len(classes.used), 'class')} ({names})" if names else text
 
 
-def _photo_size(workspace: "Workspace", image: ImageInfo) -> tuple[int, int] | None:
+def _photo_size(workspace: Workspace, image: ImageInfo) -> tuple[int, int] | None:
     try:
         return workspace.photos.size(image)
     except InputError:  # said when that image is shown
         return None
 
 
-def _outside(workspace: "Workspace", dataset: Dataset[Any], noun: str) -> Iterator[Finding]:
+def _outside(workspace: Workspace, dataset: Dataset[Any], noun: str) -> Iterator[Finding]:
     """Raw boxes often cross the edge; one with most of itself outside is another matter."""
     outside = total = 0
     names = []
@@ -57,7 +59,7 @@ def _outside(workspace: "Workspace", dataset: Dataset[Any], noun: str) -> Iterat
             within = np.minimum(boxes[:, 2:], np.array(size, float)) - np.maximum(boxes[:, :2], 0)
             far = int((within < sides / 4).any(axis=1).sum())
             outside, total = outside + far, total + len(boxes)
-            names += [image_name(image)] * bool(far)
+            names += [image_name(image)] if far else []
     if outside > 0.01 * total:
         yield Finding(
             "warning",
@@ -67,7 +69,7 @@ def _outside(workspace: "Workspace", dataset: Dataset[Any], noun: str) -> Iterat
         )
 
 
-def _candidates(workspace: "Workspace") -> Iterator[Finding]:
+def _candidates(workspace: Workspace) -> Iterator[Finding]:
     given = workspace.given_candidates
     if given is None or not len(given.items):
         yield Finding("warning", "There are no candidates yet: add the boxes of a detector.")
@@ -89,7 +91,7 @@ def _candidates(workspace: "Workspace") -> Iterator[Finding]:
     yield from _outside(workspace, workspace.candidates, "candidate")
 
 
-def _coverage(workspace: "Workspace") -> Iterator[Finding]:
+def _coverage(workspace: Workspace) -> Iterator[Finding]:
     """Files can match by name and still describe different pixels."""
     assert workspace.aligned is not None
     candidates, truth = workspace.aligned.candidates, workspace.aligned.truth
@@ -107,13 +109,15 @@ def _coverage(workspace: "Workspace") -> Iterator[Finding]:
         )
 
 
-def _truth(workspace: "Workspace") -> Iterator[Finding]:
+def _truth(workspace: Workspace) -> Iterator[Finding]:
     given, aligned = workspace.given_truth, workspace.aligned
     if given is None:
         yield Finding("note", "There is no ground truth. With it, Tune can recommend settings.")
         return
-    crowds = int(given.items.crowd.sum())
-    among = f", with {counted(crowds, 'crowd region')}" if crowds else ""
+    ignored = given.items.ignored
+    kinds = {"crowd region": given.items.crowd & ~ignored, "ignored object": ignored}
+    special = [counted(int(flags.sum()), noun) for noun, flags in kinds.items() if flags.any()]
+    among = f", with {listed(special)}" if special else ""
     yield Finding("ok", f"Ground truth: {_contents(given, 'object')}{among}.")
     yield from _outside(workspace, given, "object")
     if aligned is not None and workspace.given_candidates is not None:
@@ -124,7 +128,7 @@ def _truth(workspace: "Workspace") -> Iterator[Finding]:
         yield from _coverage(workspace)
 
 
-def _photos(workspace: "Workspace") -> Iterator[Finding]:
+def _photos(workspace: Workspace) -> Iterator[Finding]:
     if workspace.saved_scene is not None:
         return
     photos, images = workspace.photos, workspace.candidates.images
@@ -139,7 +143,7 @@ def _photos(workspace: "Workspace") -> Iterator[Finding]:
             f" ({some_of([*map(image_name, images)])}), so boxes are drawn on a blank canvas.",
         )
         return
-    rest = "; the rest get a blank canvas" * (len(shown) < len(images))
+    rest = "; the rest get a blank canvas" if len(shown) < len(images) else ""
     yield Finding("ok", f"Photos for {len(shown):,} of {counted(len(images), 'image')}{rest}.")
     sized = [images[at] for at in spread(shown, _SAMPLED_IMAGES) if images[at].width]
     if resized := [
@@ -154,10 +158,11 @@ def _photos(workspace: "Workspace") -> Iterator[Finding]:
         )
 
 
-def check_health(workspace: "Workspace") -> list[Finding]:
+def check_health(workspace: Workspace) -> list[Finding]:
     """Warnings first. A `workspace.problem` is not among them: it needs an answer, not a note."""
     findings = [*_candidates(workspace), *_truth(workspace), *_photos(workspace)]
     for source in workspace.candidates_source, workspace.truth_source:
+        findings += [Finding("ok", reading) for reading in (source.readings if source else ())]
         findings += [Finding("note", notice) for notice in (source.notices if source else ())]
     order = ("warning", "ok", "note")
     return sorted(dict.fromkeys(findings), key=lambda finding: order.index(finding.level))

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from nms_core.data.scaling import in_pixels
 from nms_core.formats.common.photos import Photos
+from nms_core.formats.common.questions import Reading
+from nms_core.formats.common.units import NOMINAL_SIDE
 from nms_core.model import Boxes, Dataset, Detections, GroundTruth, Items, Scene
 from nms_core.model.errors import InputError
 
 _LONGEST_PHOTO_SIDE = 1600
-_NORMALISED_SIDE = 1000  # square, so that no overlap measure changes
 _EMPTY_CANVAS = 640, 480
 _MARGIN = 1.05
 
@@ -44,16 +46,27 @@ def scene_of(
     elif photo is not None:
         size = photo.width, photo.height
     elif candidates.normalised:
-        size = _NORMALISED_SIDE, _NORMALISED_SIDE
+        size = NOMINAL_SIDE, NOMINAL_SIDE
         remarks.append("The image's size is not known: coordinates are thousandths of it.")
 
-    def in_pixels(dataset: Dataset[Items]) -> Items:
+    def scaled(dataset: Dataset[Items]) -> Items:
         items = dataset[image]
         if dataset.normalised and size:
-            return replace(items, boxes=items.boxes * (size * 2))
+            return in_pixels(items, np.full((len(items), 2), size, float))
         return items
 
-    detections, objects = in_pixels(candidates), None if truth is None else in_pixels(truth)
+    detections, objects = scaled(candidates), None if truth is None else scaled(truth)
     width, height = size or _canvas(detections, objects)
     backdrop = None if photo is None else photo.data
     return Scene(detections, width, height, backdrop, objects, credit=" ".join(remarks))
+
+
+def reading_scene(reading: Reading, photos: Photos) -> Scene | None:
+    """One way to read a file, ready to draw. Boxes without scores are the scene's `truth`."""
+    dataset = reading.dataset
+    if dataset is None:
+        return None
+    if isinstance(dataset.items, Detections):
+        return scene_of(dataset, None, 0, photos)
+    nothing = replace(dataset, offsets=np.zeros(2, np.int64), items=Detections([], []))
+    return scene_of(nothing, dataset, 0, photos)

@@ -2,6 +2,8 @@
 
 import io
 import math
+import re
+from collections.abc import Container
 from functools import partial
 from typing import Any
 
@@ -10,7 +12,14 @@ import numpy as np
 from nms_core.formats.common import heads, limits, rle
 from nms_core.formats.common.files import File, is_npz, split_name, zipped_files
 from nms_core.formats.common.heads import Array
-from nms_core.formats.common.part import Classes, Coder, Part, box_array, classes_of, number_or_text
+from nms_core.formats.common.parsed import (
+    Classes,
+    Coder,
+    Parsed,
+    box_array,
+    classes_of,
+    number_or_text,
+)
 from nms_core.formats.common.source import Format, Source
 from nms_core.model import ImageInfo, checks
 from nms_core.model.errors import InputError
@@ -20,12 +29,13 @@ _MAGIC = b"\x93NUMPY"
 _HEADER_BYTES = 10_000
 _FEWEST_HEAD_ROWS = 1_000
 _KEYS = {
-    "boxes": "xyxy boxes bboxes bbox box pred_boxes dets detections xywh",
+    "boxes": "corners xyxyxyxy xyxy boxes bboxes bbox box pred_boxes dets detections xywh",
     "scores": "scores score conf confs confidence confidences pred_scores",
     "labels": "labels label classes class cls class_id class_ids pred_classes category_ids",
     "masks": "masks mask pred_masks",
     "objectness": "objectness",
     "images": "image_ids image_id",
+    "sources": "sources source",
 }
 
 
@@ -55,8 +65,8 @@ def _load(file: File) -> Array:
         raise damaged from None
 
 
-def _part(source: Source, id: str, boxes: Array, **columns: Any) -> Part:
-    return Part(
+def _parsed(source: Source, id: str, boxes: Array, **columns: Any) -> Parsed:
+    return Parsed(
         [ImageInfo(id)],
         np.array(boxes, np.float64),
         lambda row: f"{source.name}, row {row}",
@@ -73,14 +83,14 @@ def _classes(labels: Array, count: int) -> Classes:
     return Classes(checks.checked_labels(labels, count)[0], {})
 
 
-def _from_table(source: Source, id: str, table: Array) -> Part:
+def _from_table(source: Source, id: str, table: Array) -> Parsed:
     table = checks.as_floats(table, "The table")
-    part = _part(source, id, table[:, :4], box_format=None, corners_by_custom=True)
+    parsed = _parsed(source, id, table[:, :4], box_format=None, corners_by_custom=True)
     if table.shape[1] > 4:
-        part.scores = table[:, 4].copy()
+        parsed.scores = table[:, 4].copy()
     if table.shape[1] == 6:
-        part.classes = _classes(table[:, 5], len(table))
-    return part
+        parsed.classes = _classes(table[:, 5], len(table))
+    return parsed
 
 
 def _masks(array: Array) -> Masks:
@@ -91,27 +101,28 @@ def _masks(array: Array) -> Masks:
     return Masks.from_dense(dense)
 
 
-def _from_masks(source: Source, id: str, masks: Masks) -> Part:
+def _from_masks(source: Source, id: str, masks: Masks) -> Parsed:
     boxes = box_array([rle.mask_box(masks, row) for row in range(len(masks))])
-    part = _part(source, id, boxes, masks=masks, normalised=False)
+    parsed = _parsed(source, id, boxes, masks=masks, normalised=False)
     if len(masks):
         height, width = masks.sizes[0].tolist()
-        part.images = [ImageInfo(id, None, width, height)]
-    return part
+        parsed.images = [ImageInfo(id, None, width, height)]
+    return parsed
 
 
-def _from_head(source: Source, id: str, array: Array) -> Part:
+def _from_head(source: Source, id: str, array: Array) -> Parsed:
     found, head, input_size, notices = heads.decode(
         array, head=source.head, input_size=source.input_size
     )
-    return _part(
+    return _parsed(
         source,
         id,
-        found.boxes,
+        found.boxes if found.corners is None else found.corners,
         classes=Classes(found.labels, {}),
         scores=found.scores,
         objectness=found.objectness,
         notices=list(notices),
+        reading=f"the array as a raw {head} head",
         normalised=False,
         to_image=partial(heads.to_image, head, input_size),
     )
@@ -126,7 +137,7 @@ def _is_table(array: Array) -> bool:
     return not ((last % 1).any() or (heads.fills_square_grids(count, 3) and (last == 1).all()))
 
 
-def _from_array(source: Source, id: str, array: Array) -> list[Part]:
+def _from_array(source: Source, id: str, array: Array) -> list[Parsed]:
     if array.dtype.kind == "U":
         raise InputError("The array holds text, not numbers.")
     if array.ndim == 1 and len(array) in (0, 4, 5, 6):
@@ -150,42 +161,51 @@ def _from_array(source: Source, id: str, array: Array) -> list[Part]:
     return [read(source, own, rows) for own, rows in zip(ids, array, strict=True)]
 
 
-def _from_named(source: Source, files: dict[str, File], key_of: dict[str, str]) -> Part:
+def _from_named(source: Source, files: dict[str, File], key_of: dict[str, str]) -> Parsed:
     """Arrays side by side: boxes, scores, labels and so on."""
     named = {role: _load(files[key]) for role, key in key_of.items()}
     masks = _masks(named["masks"]) if "masks" in named else None
     if "boxes" in named:
         boxes = named["boxes"] if named["boxes"].size else np.empty((0, 4))
-        if boxes.ndim != 2 or not 4 <= boxes.shape[1] <= 6:
-            raise InputError(f"boxes must be n × 4, not of shape {boxes.shape}.")
-        part = _from_table(source, source.stem, boxes)
-        part.box_format = "xyxy" if key_of["boxes"] == "xyxy" else None
+        if boxes.shape[1:] == (4, 2):
+            parsed = _parsed(source, source.stem, checks.as_floats(boxes, "boxes"))
+        elif boxes.ndim != 2 or not 4 <= boxes.shape[1] <= 6:
+            raise InputError(f"boxes must be n × 4, or n × 4 × 2 corners, not {boxes.shape}.")
+        else:
+            parsed = _from_table(source, source.stem, boxes)
+            parsed.box_format = "xyxy" if key_of["boxes"] == "xyxy" else None
         if key_of["boxes"] == "xywh":
-            part.corners_by_custom, part.box_choices = False, ("xywh", "cxcywh")
-        part.masks = masks
+            parsed.corners_by_custom, parsed.box_choices = False, ("xywh", "cxcywh")
+        parsed.masks = masks
     else:
         assert masks is not None
-        part = _from_masks(source, source.stem, masks)
-    count = len(part.boxes)
+        parsed = _from_masks(source, source.stem, masks)
+    count = len(parsed.boxes)
     if masks is not None and len(masks) != count:
         raise InputError(f"masks needs one mask per box ({count:,}), not {len(masks):,}.")
     if "scores" in named:
         scores = checks.checked_numbers(named["scores"], count, "scores", most_axes=2)
-        part.scores = scores[:, 0] if scores.shape[1:] == (1,) else scores
+        if parsed.scores is not None and not np.array_equal(parsed.scores, scores.ravel()):
+            raise InputError(
+                "The fifth column of boxes is not scores. Give rotated boxes as corners."
+            )
+        parsed.scores = scores[:, 0] if scores.shape[1:] == (1,) else scores
     if "objectness" in named:
-        part.objectness = checks.checked_numbers(named["objectness"], count, "objectness")
+        parsed.objectness = checks.checked_numbers(named["objectness"], count, "objectness")
     if "labels" in named:
-        part.classes = _classes(named["labels"], count)
+        parsed.classes = _classes(named["labels"], count)
+    if "sources" in named:
+        parsed.sources = _classes(named["sources"], count)
     if "images" in named:
         ids = named["images"] if named["images"].ndim else np.repeat(named["images"], count)
         checks.check_rows(ids, count, "image_ids")
         coder = Coder()
-        part.image_of, part.scope = coder(ids.tolist()), ""
-        part.images = [ImageInfo(number_or_text(id)) for id in coder.values]
-    return part
+        parsed.image_of, parsed.scope = coder(ids.tolist()), None
+        parsed.images = [ImageInfo(number_or_text(id)) for id in coder.values]
+    return parsed
 
 
-def _from_npz(source: Source) -> list[Part]:
+def _from_npz(source: Source) -> list[Parsed]:
     files: dict[str, File] = {split_name(f.name)[1]: f for f in zipped_files(source.file)}
     unpacked = sum(file.size for file in files.values())
     limits.check(unpacked, limits.FILE_BYTES, "bytes when unpacked", source.name)
@@ -203,13 +223,13 @@ def _from_npz(source: Source) -> list[Part]:
     if len(files) > 1 and "arr_0" in files:
         raise InputError("Name the arrays, as in numpy.savez(file, boxes=..., scores=...).")
     return [
-        part
+        parsed
         for key, file in files.items()
-        for part in _from_array(source, key if len(files) > 1 else source.stem, _load(file))
+        for parsed in _from_array(source, key if len(files) > 1 else source.stem, _load(file))
     ]
 
 
-def _read(source: Source) -> list[Part]:
+def _read(source: Source) -> list[Parsed]:
     try:
         if source.opening.startswith(_MAGIC):
             return _from_array(source, source.stem, _load(source.file))
@@ -218,6 +238,14 @@ def _read(source: Source) -> list[Part]:
         if str(error).startswith(source.name):
             raise
         raise InputError(f"{source.name}: {error}") from None
+
+
+def is_cache(file: File, photo_stems: Container[tuple[str, str]]) -> bool:
+    """Ultralytics keeps pickled labels in .cache files, and may keep each photo as a .npy."""
+    folder, stem, suffix = split_name(file.name)
+    if suffix == ".npy" and (folder, stem) in photo_stems:
+        return bool(re.search(rb"'\|u1'.*\(\d+, \d+, 3\)", file.read(_HEADER_BYTES)[:200]))
+    return suffix == ".cache"
 
 
 def _recognises(source: Source) -> bool:

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from nms_core.formats.common import jsonfile
-from nms_core.formats.common.part import Part, box_array, named_classes
+from nms_core.formats.common.parsed import Parsed, box_array, named_classes
 from nms_core.formats.common.source import Format, Source
 from nms_core.model import ImageInfo
 
@@ -29,7 +29,7 @@ class _Frame(msgspec.Struct):
     filename: str | None = None
 
 
-def _read(source: Source) -> list[Part]:
+def _read(source: Source) -> list[Parsed]:
     frames = jsonfile.decode_each(source, _Frame)
     objects = [found for _, frame in frames for found in frame.objects]
     image_of = np.repeat(np.arange(len(frames)), [len(frame.objects) for _, frame in frames])
@@ -38,7 +38,7 @@ def _read(source: Source) -> list[Part]:
         first = int(np.searchsorted(image_of, image_of[row]))
         return jsonfile.place(source, *frames[image_of[row]][0], "objects", row - first)
 
-    part = Part(
+    parsed = Parsed(
         [ImageInfo(frame.filename or frame.frame_id, frame.filename) for _, frame in frames],
         box_array([msgspec.structs.astuple(found.relative_coordinates) for found in objects]),
         where,
@@ -48,7 +48,7 @@ def _read(source: Source) -> list[Part]:
         np.array([found.confidence for found in objects]),
         normalised=True,
     )
-    return [part]
+    return [parsed]
 
 
 def _recognises(source: Source) -> bool:

@@ -1,257 +1,218 @@
 """CSV, TSV and pasted rows, with a header or without."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import islice
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from nms_core.formats.common import cells, columns, jsonfile, limits, table
-from nms_core.formats.common.columns import BOX_ROLES, Layout
-from nms_core.formats.common.files import NamedFile
-from nms_core.formats.common.part import Part, shown
-from nms_core.formats.common.source import Format, Source
-from nms_core.model.errors import InputError
+from nms_core.formats.common import cells, columns, doubts
+from nms_core.formats.common.columns import Layout
+from nms_core.formats.common.parsed import Parsed
+from nms_core.formats.common.per_image import image_names, one_score_a_row, rounded
+from nms_core.formats.common.photos import name_key
+from nms_core.formats.common.questions import UnclearReading
+from nms_core.formats.common.rows import Opening, Rows, named_opening, split, unnamed_opening
+from nms_core.formats.common.source import Declared, Format, Source, Writer
+from nms_core.model import Boxes, Dataset, Detections, GroundTruth
 
-_SEPARATORS = "\t;|, "
-_NOT_ROWS = ("#", "```", "//")
-# From here on, pyarrow's speed repays the time that it takes to import.
-_LARGE_BYTES = 1_000_000
-_WIDEST_BARE = 12
-
-
-def _spaced(line: str) -> str:
-    return line.strip().replace("\t", " ").replace("\xa0", " ")
-
-
-def split(line: str, separator: str) -> list[str]:
-    lines = [_spaced(line) if separator == " " else line]
-    try:
-        row = next(csv.reader(lines, delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:
-        return []
-    return [cell.strip() for cell in row]
+_PRINTED_LIST = re.compile(r"\s*(?:tensor\(|array\()?[\[(][\s\[(]*[-\d.]")
+_WORDS_OF_A_CLASS = re.compile(rb"^([A-Za-z][A-Za-z_-]*(?: [A-Za-z][A-Za-z_-]*)+)(?= [-\d.])", re.M)
+_DIFFICULT = "difficult"  # the last word of a row, where an object is
+_WIDEST = 12  # of tables that nothing else shows to hold boxes
+_SAMPLED_ROWS = 3_000
+_BATCH_ROWS = 20_000
 
 
-def _view(array: Any, dtype: type) -> NDArray[Any]:
-    """A pyarrow array's values. Its own `to_numpy` would import pandas."""
-    return np.frombuffer(array.buffers()[1] or b"", dtype, len(array))
+def _read_named(source: Source, opening: Opening) -> Parsed:
+    """A table whose columns have names, in its header or from the user."""
+    where = f"{source.name}, line {opening.skipped}" if opening.header else source.name
+    names = opening.header
+    if source.columns:
+        names = columns.renamed(names, opening.width, source.columns, source.name)
+    elif missing := columns.missing_sides(names):
+        doubt = f", line {opening.skipped}: the box has no column for {missing}."
+        raise UnclearReading([source.name], doubt, table=opening.preview(source.name))
+    layout = columns.from_names(names, opening.rows, where)
+    layout.header = names if opening.header else []
+    if not opening.header:
+        layout.width = len(names)
+    rows = Rows(source, opening, layout)
+    if opening.header:
+        doubts.settle_unused(layout, rows.column, opening.preview(source.name), source.columns)
+    return rows.read()
 
 
-def _floats(array: Any) -> NDArray[Any]:
-    values = _view(array, np.float64)
-    if not array.null_count:
-        return values
-    bits = np.frombuffer(array.buffers()[0], np.uint8)
-    return np.where(np.unpackbits(bits, count=len(array), bitorder="little"), values, np.nan)
+def _read_with_header(source: Source) -> list[Parsed]:
+    opening = named_opening(source)
+    assert opening
+    return [_read_named(source, opening)]
 
 
-@dataclass
-class Delimited:
-    """The rows of a file whose columns are known."""
+def _tidied(source: Source) -> Source:
+    """Rows as Python prints a list or a tensor, and class names with spaces among spaces."""
+    if _PRINTED_LIST.match(source.opening_text):
+        text = re.sub(rb"\[[^\[\]]*\]", lambda row: b" ".join(row[0].split()), source.utf8)
+        text = re.sub(rb"[\])][ ,]*[\[(]", b"\n", text)
+        text = re.sub(rb"tensor|array|(?:device|dtype|grad_fn)=[^,)]*|[\[\]()]", b"", text)
+        return source.rewritten(text.replace(b"'", b'"'))
+    opening = unnamed_opening(source)
+    if opening and opening.separator == " " and _WORDS_OF_A_CLASS.search(source.utf8):
+        return source.rewritten(_WORDS_OF_A_CLASS.sub(rb'"\1"', source.utf8))
+    return source
 
+
+class _Bare(NamedTuple):
     source: Source
-    layout: Layout
-    separator: str
-    skipped: int = 0  # lines, down to the header
-
-    @cached_property
-    def _has_odd_quote(self) -> bool:
-        """One that opens a cell and is never closed would swallow the rows below it."""
-        return b'"' in self.source.utf8 and self.source.utf8.count(b'"') % 2 == 1
-
-    def _numbered_rows(self) -> Iterator[tuple[int, list[str]]]:
-        stream = io.BytesIO(self.source.utf8)
-        lines: Iterator[str] = islice(
-            io.TextIOWrapper(stream, "utf-8", newline=""), self.skipped, None
-        )
-        if self.separator == " ":
-            lines = map(_spaced, lines)
-        reader = csv.reader(
-            lines, delimiter=self.separator, skipinitialspace=True, strict=self._has_odd_quote
-        )
-        line = self.skipped
-        width, header = self.layout.width, self.layout.header
-        whole = max(width, len(header))
-        try:
-            for row in reader:
-                line = self.skipped + reader.line_num
-                if line % 50_000 == 0:
-                    self.source.progress(stream.tell() / len(self.source.utf8))
-                if len(row) != width or self.separator in "| ":
-                    if row and row[0].startswith(_NOT_ROWS) and len(row) != whole:
-                        continue
-                    if not "".join(row).strip(" \t\xa0\x1a-:"):
-                        if len(row) == whole:
-                            yield line, [""] * width
-                        continue
-                    if len(row) < width or (len(row) != whole and "".join(row[width:]).strip()):
-                        raise InputError(
-                            f"{self.source.name}, line {line}: the row has {len(row)} values where"
-                            f" {width} are expected. A value that holds the separator needs quotes."
-                        )
-                if row != header:  # files that were joined end to end repeat it
-                    yield line, row
-        except csv.Error as error:
-            raise InputError(
-                f"{self.source.name}, line {line + 1}: the row cannot be split ({error})."
-                " A quote may not be closed."
-            ) from None
-
-    def _rows(self) -> Iterator[list[str]]:
-        return (row for _, row in self._numbered_rows())
-
-    def where(self, row: int, role: str) -> str:
-        if row < 0:
-            return self.source.name
-        line, _ = next(islice(self._numbered_rows(), row, None), (0, None))
-        roles, header = self.layout.roles, self.layout.header
-        at = roles.get(role, roles.get("box", roles.get("name", 0)))
-        title = f" ({shown(header[at].strip())})" if header else ""
-        return f"{self.source.name}, line {line}, column {at + 1}{title}"
-
-    def _collect_quickly(self) -> table.Table | None:
-        """The same table from pyarrow, or None where the file is too untidy for it."""
-        import pyarrow as pa
-        from pyarrow import csv as arrow
-
-        sample = list(islice(self._rows(), 1_000))
-        if not sample or b'%s "' % self.separator.encode() in self.source.opening:
-            return None
-        roles = {role: str(at) for role, at in self.layout.roles.items()}
-        text, number = pa.dictionary(pa.int32(), pa.string()), pa.float64()
-        types = {at: text if role in table.TEXT_ROLES else number for role, at in roles.items()}
-        width = max(self.layout.width, len(self.layout.header))
-        try:
-            parsed = arrow.read_csv(
-                pa.py_buffer(self.source.utf8),
-                arrow.ReadOptions(skip_rows=self.skipped, column_names=[*map(str, range(width))]),
-                arrow.ParseOptions(
-                    delimiter=self.separator, newlines_in_values=b'"' in self.source.utf8
-                ),
-                arrow.ConvertOptions(
-                    column_types=types,
-                    include_columns=list(types),
-                    null_values=[""],
-                    decimal_point=table.sample_mark(sample, self.layout) or ".",
-                ),
-            )
-        except pa.ArrowException:
-            return None
-        result = table.Table(np.empty((len(parsed), 4)), {}, {})
-        done = 0
-        for batch in parsed.to_batches():
-            sides = [_floats(batch[roles[role]]) for role in BOX_ROLES]
-            np.stack(sides, axis=1, out=result.boxes[done : done + len(batch)])
-            done += len(batch)
-        for role, at in roles.items():
-            if role in table.TEXT_ROLES:
-                column = parsed[at].combine_chunks()
-                result.texts[role] = _view(column.indices, np.int32), column.dictionary.to_pylist()
-            elif role not in BOX_ROLES:
-                result.numbers[role] = np.concatenate([*map(_floats, parsed[at].chunks)])
-        # A NaN that was written out is an error, for the slower reading to place.
-        not_finite = (~np.isfinite(values) for values in (result.boxes, *result.numbers.values()))
-        if sum(map(np.count_nonzero, not_finite)) != sum(c.null_count for c in parsed.columns):
-            return None
-        return result
-
-    def read(self) -> Part:
-        source, collected = self.source, None
-        if len(source.utf8) > len("0,0,0,0\n") * limits.BOXES:
-            rows = np.count_nonzero(np.frombuffer(source.utf8, np.uint8) == ord("\n"))
-            limits.check(int(rows) - self.skipped, limits.BOXES, "rows", source.name)
-        plain = self.separator not in "| " and "box" not in self.layout.roles
-        if plain and len(source.utf8) > _LARGE_BYTES and not self._has_odd_quote:
-            collected = self._collect_quickly()
-        collected = collected or table.collect(self._rows(), self.layout, self.where)
-        return table.to_part(source, collected, self.layout, self.where)
+    opening: Opening
 
 
-def _find_header(source: Source) -> tuple[int, str, list[str]] | None:
-    """The header's line, separator and cells. A title or export details may stand above it."""
-    if (
-        jsonfile.is_json(source)
-        or "\0" in source.opening_text[:4]
-        or source.opening_text[:1] == "<"
-    ):
-        return None
-    lines = source.first_lines
-    for at, line in enumerate(lines):
-        line = line.lstrip("# ")
-        splits = {mark: split(line, mark) for mark in _SEPARATORS if mark in line}
-        # Prose has spaces too, so they separate only in a line that has no other separator.
-        if len(splits) > 1 and "\t" not in line:
-            splits.pop(" ", None)
-        headers = [(mark, row) for mark, row in splits.items() if columns.looks_like_header(row)]
-        below = [text for text in lines[at + 1 :] if text.strip()][:5]
-        for mark, row in headers:
-            has_numbers = any(cells.is_number(cell) for text in below for cell in split(text, mark))
-            if has_numbers or mark != " " or not below:
-                return at + 1, mark, row
-    return None
+def _is_bare(source: Source) -> bool:
+    opening = unnamed_opening(_tidied(source))
+    if opening is None or source.columns:
+        return opening is not None
+    return not opening.header and opening.width <= _WIDEST
 
 
-def _read_with_header(source: Source) -> list[Part]:
-    found = _find_header(source)
-    assert found
-    line, separator, header = found
-    if separator == " ":
-        # A printed data frame has no name above its index.
-        rows = [split(text, " ") for text in source.first_lines[line : line + 2] if text]
-        if rows and all(len(row) == len(header) + 1 and row[0].isdecimal() for row in rows):
-            header = ["", *header]
-    layout = columns.from_header(header, f"{source.name}, line {line}")
-    return [Delimited(source, layout, separator, line).read()]
+def _open_bare(source: Source) -> list[_Bare]:
+    source = _tidied(source)
+    opening = unnamed_opening(source)
+    assert opening
+    return [_Bare(source, opening)]
 
 
-class BareRows(NamedTuple):
-    rows: list[list[str]]  # the first few
-    separator: str
-    skipped: int
+def _spread_rows(bare: _Bare, most: int) -> list[list[str]]:
+    """From all through the file, since its first rows are often of one image or one class."""
+    lines = bare.source.utf8.splitlines()[bare.opening.skipped :]
+    picked = [*lines[:-1][:: len(lines) // most + 1], lines[-1]]
+    rows = (split(line.decode(), bare.opening.separator) for line in picked)
+    return [row for row in rows if sum(map(cells.is_number, row)) >= 4]
 
 
-def bare_rows(source: Source) -> BareRows | None:
-    """The start of a table of numbers that has no header, though it may have a title."""
-    for at, line in enumerate(source.first_lines):
-        if "{" in line:  # JSON of some other kind
-            break
-        splits = {} if line.startswith(_NOT_ROWS) else {m: split(line, m) for m in _SEPARATORS}
-        for separator, first in splits.items():
-            if len(first) <= _WIDEST_BARE and sum(map(cells.is_number, first)) >= 4:
-                rows = [split(line, separator) for line in source.first_lines[at:]]
-                rows = [row for row in rows if len(row) == len(first) and any(row)]
-                width = max(n for row in rows for n, cell in enumerate(row, 1) if cell)
-                return BareRows([row[:width] for row in rows], separator, at)
-        is_header = any(sum(map(bool, row)) >= 4 for m, row in splits.items() if m != " ")
-        if is_header or (splits and at >= 3) or sum(map(cells.is_number, line.split())) >= 2:
-            break
-    return None
+def _bare_layout(files: list[_Bare]) -> Layout:
+    (source, opening), names = files[0], [bare.source.name for bare in files]
+    rows = [row for bare in files for row in _spread_rows(bare, _SAMPLED_ROWS // len(files) + 2)]
+    rows = [row[:-1] if row[-1] == _DIFFICULT else row for row in rows or opening.rows]
+    width = max(at for at, cell in enumerate(rows[0], 1) if cell)
+    even = [row[:width] for row in rows if len(row) >= width and not any(row[width:])]
+    is_even = len(rows) - len(even) <= 1 + len(rows) // 20  # a bad row is named when it is read
+    layouts = doubts.possible_layouts(even, alone=len(files) == 1) if is_even else []
+    if any(_DIFFICULT.encode() in bare.source.utf8 for bare in files):
+        for layout in layouts:
+            layout.roles["ignored"], layout.width = width, width + 1
+    if len(layouts) == 1:
+        return layouts[0]
+    readings = [r for each in layouts for r in doubts.readings_of(each, even, source.box_format)]
+    if len(readings) == 1:
+        return columns.from_names(readings[0].options["columns"].split(","), even, source.name)
+    doubt = "does not say which column is which."
+    doubt = doubt if readings else "is a table in an unknown format."
+    raise UnclearReading(names, doubt, readings, opening.preview(source.name))
 
 
-def _unbracketed(source: Source) -> Source:
-    """Rows as Python prints a list, an array or a tensor."""
-    if not re.match(r"\s*(?:tensor\(|array\()?[\[(][\s\[(]*[-\d.]", source.opening_text):
-        return source
-    text = re.sub(rb"\[[^\[\]]*\]", lambda row: b" ".join(row[0].split()), source.utf8)
-    text = re.sub(rb"[\])][ ,]*[\[(]", b"\n", text)
-    text = re.sub(rb"tensor|array|(?:device|dtype|grad_fn)=[^,)]*|[\[\]()]", b"", text)
-    return replace(source, file=NamedFile(source.name, text.replace(b"'", b'"')))
+def _settle_bare(files: list[_Bare], declared: Declared) -> list[Parsed]:
+    if columns_given := files[0].source.columns:
+        flagged = columns_given.endswith("ignored")  # a last column that rows may leave out
+        return [
+            _read_named(source, _widened(opening, source, flagged)) for source, opening in files
+        ]
+    by_width: dict[int, list[_Bare]] = {}
+    for bare in files:
+        first = bare.opening.rows[0]
+        by_width.setdefault(len(first) - (first[-1] == _DIFFICULT), []).append(bare)
+    parsed = []
+    for alike in by_width.values():
+        layout = _bare_layout(alike)
+        parsed += [Rows(source, opening, layout).read() for source, opening in alike]
+    return parsed
 
 
-def _read_bare(source: Source) -> list[Part]:
-    source = _unbracketed(source)
-    found = bare_rows(source)
-    assert found
-    layout = columns.from_values(found.rows, source.name)
-    return [Delimited(source, layout, found.separator, found.skipped).read()]
+def _widened(opening: Opening, source: Source, flagged: bool) -> Opening:
+    short = opening.width + 1 == len((source.columns or "").split(","))
+    if flagged and short and not opening.header:
+        return opening._replace(rows=[[*row, "0"] for row in opening.rows])
+    return opening
 
 
-WITH_HEADER = Format("CSV or TSV", lambda source: bool(_find_header(source)), _read_with_header)
-BARE = Format("Rows of numbers", lambda source: bool(bare_rows(_unbracketed(source))), _read_bare)
+def _cell(value: int | str) -> bytes:
+    text = cells.safe_cell(str(value))
+    if any(mark in text for mark in ',;\t"\r\n'):
+        text = '"' + text.replace('"', '""') + '"'
+    return text.encode(errors="replace")
+
+
+def _cells(values: Any, codes: Any) -> Any:
+    return np.array([_cell(value) for value in values], object)[codes]
+
+
+def _number_cells(values: Any) -> Any:
+    """A JSON encoder prints the shortest exact digits many times faster than repr does."""
+    text = msgspec.json.encode(values.tolist()).replace(b".0,", b",").replace(b".0]", b"]")
+    return np.array(text[2:-2].split(b"],["), object)
+
+
+def _is_turned(items: Boxes) -> bool:
+    if items.corners is None:
+        return False
+    sides = items.corners - np.roll(items.corners, 1, axis=1)
+    return bool(sides.all(axis=2).any())
+
+
+def _further_columns(dataset: Dataset[Any]) -> dict[str, tuple[list[Any], Any]]:
+    """By header, the distinct cells and each row's index into them (None: by image)."""
+    items, images = dataset.items, dataset.images
+    further: dict[str, tuple[list[Any], Any]] = {}
+    names = image_names(dataset)
+    if any(name_key(image.id) != name_key(name) for image, name in zip(images, names, strict=True)):
+        further["image_id"] = [image.id for image in images], None
+    if any(image.group for image in images):
+        further["group"] = [image.group or "" for image in images], None
+    if isinstance(items, GroundTruth):
+        flags = {"crowd": items.crowd, "ignored": items.ignored}
+        further |= {name: ([0, 1], own.view(np.uint8)) for name, own in flags.items() if own.any()}
+    elif items.sources is not None:
+        distinct, codes = np.unique(items.sources, return_inverse=True)
+        further["source"] = [items.source_names.get(at, at) for at in distinct.tolist()], codes
+    return further
+
+
+def csv_chunks(dataset: Dataset[Any], plain: bool = False) -> Iterator[bytes]:
+    """Ground truth has an empty score. A class is written by name where it has one.
+
+    plain: only the seven usual columns, and the corners of boxes that are turned.
+    """
+    dataset = one_score_a_row(dataset)
+    further = {} if plain else _further_columns(dataset)
+    rotated = _is_turned(dataset.items) if plain else dataset.items.corners is not None
+    corners = [f"corner{n}_{axis}" for n in range(1, 5) for axis in "xy"] if rotated else []
+    yield ",".join(["image,label,score,x1,y1,x2,y2", *corners, *further]).encode() + b"\n"
+
+    images = _cells(image_names(dataset), slice(None)) + b","
+    tails = [(b"," + _cells(values, slice(None)), codes) for values, codes in further.values()]
+    for start in range(0, len(dataset.items), _BATCH_ROWS):
+        rows = slice(start, start + _BATCH_ROWS)
+        items = dataset.items.take(rows)
+        image_of = np.searchsorted(dataset.offsets, start + np.arange(len(items)), "right") - 1
+        distinct, group = np.unique(items.labels, return_inverse=True)
+        labels = _cells(map(items.class_name, distinct), slice(None)) + b","
+        values = [rounded(items.boxes)]
+        if rotated:
+            values.append(rounded(items.corners.reshape(-1, 8)))
+        if isinstance(items, Detections):
+            values.insert(0, items.scores)
+        else:
+            labels += b","
+        pieces = [images[image_of], labels[group], _number_cells(np.column_stack(values))]
+        pieces += [own[image_of if codes is None else codes[rows]] for own, codes in tails]
+        pieces.append(np.full(len(items), b"\n", object))
+        yield b"".join(np.column_stack(pieces).ravel().tolist())
+
+
+def to_csv(dataset: Dataset[Any]) -> bytes:
+    return b"".join(csv_chunks(dataset))
+
+
+WITH_HEADER = Format("CSV or TSV", lambda source: bool(named_opening(source)), _read_with_header)
+BARE = Format("Rows of numbers", _is_bare, _open_bare, _settle_bare)
+WRITER = Writer("CSV", ".csv", csv_chunks, frozenset({"crowd", "ignored", "sources"}))

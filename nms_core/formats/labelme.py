@@ -1,25 +1,41 @@
 """LabelMe JSON, one file an image. `imagePath` is only ever a name to match a photo by."""
 
 import math
+from functools import partial
+from typing import Any
 
 import msgspec
 import numpy as np
 
-from nms_core.formats.common import jsonfile, rle
+from nms_core.formats.common import drawn, jsonfile
+from nms_core.formats.common.drawn import Drawn
 from nms_core.formats.common.files import NamedFile, split_name
-from nms_core.formats.common.part import Part, box_array, classes_of, image_info
-from nms_core.formats.common.source import Format, Source
+from nms_core.formats.common.parsed import Parsed, image_info, is_yes, shown
+from nms_core.formats.common.per_image import is_ignored, need_pixels, per_image, rounded, score_of
+from nms_core.formats.common.source import Format, Source, Writer
+from nms_core.model import Boxes, Dataset
 from nms_core.model.errors import InputError
 
-# The fewest points of each shape that encloses an area. A mask's points are its box.
-_POINTS = {"rectangle": 2, "mask": 2, "circle": 2, "polygon": 3, "rotation": 3}
+_KINDS: dict[str, Any] = {
+    "rectangle": "box",
+    "oriented_rectangle": "rotated",
+    "rotation": "rotated",  # X-AnyLabeling's
+    "polygon": "outline",
+    "quadrilateral": "outline",
+    "circle": "outline",
+    "mask": "mask",
+}
+_NO_AREA = ("point", "points", "line", "linestrip")
 
 
 class _Shape(msgspec.Struct):
     label: str | int
     points: list[tuple[float, float]]
     shape_type: str | None = None
+    group_id: int | str | None = None
     score: float | None = None
+    difficult: bool | int | None = None
+    flags: dict[str, Any] | None = None
 
 
 class _Document(msgspec.Struct, rename="camel"):
@@ -30,57 +46,67 @@ class _Document(msgspec.Struct, rename="camel"):
     image_height: float | None = None
 
 
-def _outline(shape: _Shape) -> list[float]:
-    if shape.shape_type == "circle":
-        (x, y), radius = shape.points[0], math.dist(*shape.points[:2])
-        turn = np.linspace(0, 2 * np.pi, 64, endpoint=False)
-        points = np.column_stack([x + radius * np.cos(turn), y + radius * np.sin(turn)])
-    elif shape.shape_type in ("rectangle", "mask"):
-        x1, y1, x2, y2 = rle.outline_box(shape.points)
-        points = np.array([x1, y1, x2, y1, x2, y2, x1, y2])
-    else:
-        points = np.array(shape.points)
-    return list(map(float, points.ravel()))
+def _drawn(source: Source, at: int, shape: _Shape) -> Drawn | None:
+    where = partial(jsonfile.place, source, "shapes", at, "points")
+    kind, points = (shape.shape_type or "polygon").strip().lower(), np.array(shape.points)
+    if kind in _NO_AREA:
+        return None
+    if kind not in _KINDS:
+        raise InputError(f"{where()}: {shown(kind)} is an unknown shape_type.")
+    if kind == "circle" and len(points) > 1:
+        radius = math.dist(*shape.points[:2])
+        points = drawn.ellipse(*shape.points[0], radius, radius)
+    flags = [shape.difficult, *((shape.flags or {}).get(key) for key in ("difficult", "ignore"))]
+    ignored = any(map(is_yes, flags))
+    return Drawn(_KINDS[kind], points, shape.label, where, 0, shape.score, ignored, shape.group_id)
 
 
-def _read(source: Source) -> list[Part]:
+def _read(source: Source) -> list[Parsed]:
     document = jsonfile.decode(source, _Document)
-    for shape in document.shapes:
-        shape.shape_type = (shape.shape_type or "polygon").strip().lower()
-    kept = [at for at, shape in enumerate(document.shapes) if shape.shape_type in _POINTS]
-    shapes = [document.shapes[at] for at in kept]
-
-    def where(row: int) -> str:
-        return jsonfile.place(source, "shapes", kept[row], "points")
-
-    for row, shape in enumerate(shapes):
-        if len(shape.points) < _POINTS[str(shape.shape_type)]:
-            raise InputError(f"{where(row)}: too few points for a {shape.shape_type}.")
-    outlines = [_outline(shape) for shape in shapes]
+    shapes = [_drawn(source, at, shape) for at, shape in enumerate(document.shapes)]
     _, stem, suffix = split_name(document.image_path or "")
     image = image_info(
         stem or source.stem, stem + suffix, document.image_width, document.image_height
     )
-    part = Part(
-        [image],
-        box_array([rle.outline_box(outline) for outline in outlines]),
-        where,
-        classes=classes_of(shape.label for shape in shapes),
-        normalised=False,
-        undecided=not shapes,
-        scope=split_name(source.name)[0],
-    )
-    if shapes and all(shape.score is not None for shape in shapes):
-        part.scores = np.array([shape.score for shape in shapes])
-    kinds = {shape.shape_type for shape in shapes}
-    if image.width and kinds - {"rectangle"} and "mask" not in kinds:
-        sizes = [(image.height, image.width)] * len(shapes)
-        part.masks = rle.to_masks([[outline] for outline in outlines], sizes, where)
-    if len(shapes) < len(document.shapes):
-        part.notices.append("LabelMe shapes with no area, such as points and lines, were left out.")
+    parsed = drawn.to_parsed([image], [shape for shape in shapes if shape is not None])
+    parsed.scope = source.folder
+    if any(shape is None for shape in shapes):
+        parsed.left_out = "points or lines"
     if document.image_data:
-        part.photos.append(NamedFile(image.file_name or f"{image.id}.jpg", document.image_data))
-    return [part]
+        parsed.photos.append(NamedFile(image.file_name or f"{image.id}.jpg", document.image_data))
+    return [parsed]
+
+
+def _shape(items: Boxes, row: int) -> dict[str, Any]:
+    points = items.boxes[row].reshape(2, 2) if items.corners is None else items.corners[row]
+    score = score_of(items, row)
+    return {
+        "label": items.class_name(items.labels[row]),
+        "points": rounded(points).tolist(),
+        "group_id": None,
+        "shape_type": "rectangle" if items.corners is None else "oriented_rectangle",
+        "flags": {"ignore": True} if is_ignored(items, row) else {},
+        **({} if score is None else {"score": score}),
+    }
+
+
+def _write(dataset: Dataset[Any]) -> dict[str, bytes]:
+    need_pixels(dataset)
+    return {
+        name: msgspec.json.encode(
+            {
+                "version": "6.0.0",
+                "flags": {},
+                "shapes": [_shape(items, row) for row in range(len(items))],
+                "imagePath": image.file_name or name.removesuffix(".json") + ".jpg",
+                "imageData": None,
+                "imageHeight": image.height,
+                "imageWidth": image.width,
+            }
+        )
+        for name, image, items in per_image(dataset, ".json")
+    }
 
 
 FORMAT = Format("LabelMe", lambda source: "shapes" in jsonfile.keys(source), _read)
+WRITER = Writer("LabelMe", None, _write, frozenset({"ignored"}))

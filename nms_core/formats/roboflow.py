@@ -1,10 +1,12 @@
 """Roboflow's predictions: one response or a list of them. `x` and `y` are the centre."""
 
+import re
+
 import msgspec
 import numpy as np
 
-from nms_core.formats.common import jsonfile, rle
-from nms_core.formats.common.part import Part, box_array, image_info, named_classes
+from nms_core.formats.common import jsonfile
+from nms_core.formats.common.parsed import Parsed, box_array, image_info, named_classes
 from nms_core.formats.common.source import Format, Source
 
 
@@ -33,11 +35,11 @@ class _Response(msgspec.Struct):
     image: _Size | None = None
 
 
-def _part(source: Source, path: jsonfile.Path, response: _Response) -> Part:
+def _parsed(source: Source, path: jsonfile.Path, response: _Response) -> Parsed:
     found, size = response.predictions, response.image or _Size()
     photo = found[0].image_path if found else None
     image = image_info(photo or source.image_id(*path), photo, size.width, size.height)
-    part = Part(
+    parsed = Parsed(
         [image],
         box_array([(each.x, each.y, each.width, each.height) for each in found]),
         lambda row: jsonfile.place(source, *path, "predictions", row),
@@ -46,17 +48,22 @@ def _part(source: Source, path: jsonfile.Path, response: _Response) -> Part:
         scores=np.array([each.confidence for each in found]),
         normalised=False,
     )
-    if image.width and found and all(each.points for each in found):
-        outlines: list[rle.Segmentation] = [
-            [value for point in each.points or () for value in (point.x, point.y)] for each in found
+    if any(each.points for each in found):
+        parsed.outlines = [
+            [[(p.x, p.y) for p in each.points]] if each.points else None for each in found
         ]
-        part.masks = rle.to_masks(outlines, [(image.height, image.width)] * len(found), part.where)
-    return part
+    return parsed
 
 
-def _read(source: Source) -> list[Part]:
+def _read(source: Source) -> list[Parsed]:
     responses = jsonfile.decode_each(source, _Response)
-    return [_part(source, path, response) for path, response in responses]
+    return [_parsed(source, path, response) for path, response in responses]
 
 
-FORMAT = Format("Roboflow JSON", lambda source: "predictions" in jsonfile.keys(source), _read)
+def _recognises(source: Source) -> bool:
+    keys = jsonfile.keys(source)
+    is_empty = re.search(r'"predictions"\s*:\s*\[\s*\]', source.opening_text)
+    return "predictions" in keys and (keys >= {"x", "y", "confidence"} or bool(is_empty))
+
+
+FORMAT = Format("Roboflow JSON", _recognises, _read)

@@ -13,7 +13,7 @@ import numpy as np
 
 from nms_core.formats.common import jsonfile, limits, rle
 from nms_core.formats.common.files import NamedFile
-from nms_core.formats.common.part import Classes, Part, image_info
+from nms_core.formats.common.parsed import Classes, Parsed, image_info
 from nms_core.formats.common.photos import photo_size
 from nms_core.formats.common.source import Format, Source
 from nms_core.model import Boxes, Detections, GroundTruth, Scene
@@ -278,14 +278,14 @@ def from_document(document: Mapping[str, Any], name: str = "scene") -> Scene:
     return from_bytes(data, name)
 
 
-def _read(source: Source) -> list[Part]:
+def _read(source: Source) -> list[Parsed]:
     scene = _open(source)
     image = image_info(source.stem, None, scene.width, scene.height)
 
-    def part(items: Boxes, **columns: Any) -> Part:
-        return Part(
+    def part(items: Boxes, **columns: Any) -> Parsed:
+        return Parsed(
             [image],
-            items.boxes.copy(),
+            (items.boxes if items.corners is None else items.corners).copy(),
             lambda row: f"{source.name}, row {row}",
             classes=Classes(items.labels, dict(items.class_names), items.numbered),
             masks=items.masks,
@@ -295,10 +295,12 @@ def _read(source: Source) -> list[Part]:
 
     found = scene.detections
     photos = [] if scene.photo is None else [NamedFile(f"{source.stem}.jpg", scene.photo)]
-    parts = [
-        part(found, scores=found.scores, objectness=found.objectness, scene=scene, photos=photos)
-    ]
-    return parts if scene.truth is None else [*parts, part(scene.truth, crowd=scene.truth.crowd)]
+    sources = None if found.sources is None else Classes(found.sources, dict(found.source_names))
+    scored = {"scores": found.scores, "objectness": found.objectness, "sources": sources}
+    sides = [part(found, **scored, scene=scene, photos=photos)]
+    if scene.truth is not None:
+        sides.append(part(scene.truth, crowd=scene.truth.crowd, ignored=scene.truth.ignored))
+    return sides
 
 
 FORMAT = Format("Scene file", _recognises, _read)

@@ -1,149 +1,279 @@
-"""YOLO text, one file an image: class, then centre and size as fractions, then any confidence."""
+"""YOLO text, one file an image: boxes, rotated boxes, outlines or poses, as fractions."""
 
 import re
 import struct
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import product
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-from nms_core.formats.common import cells, limits
-from nms_core.formats.common.columns import looks_like_header
-from nms_core.formats.common.files import split_name
-from nms_core.formats.common.part import Classes, Part
+from nms_core.formats.common import cells, limits, yolo_layouts
+from nms_core.formats.common.boxes import BOX_FORMATS, refuse_bent_corners, to_corners
+from nms_core.formats.common.columns import FORMAT_NAMES, looks_like_header
+from nms_core.formats.common.parsed import Classes, Parsed
+from nms_core.formats.common.per_image import fractions_of, lines_of, per_image
+from nms_core.formats.common.questions import Reading, UnclearReading
 from nms_core.formats.common.rle import outline_box
-from nms_core.formats.common.source import Format, Source
-from nms_core.model import ImageInfo
-from nms_core.model.checks import Floats
+from nms_core.formats.common.source import Declared, Format, Source, Writer
+from nms_core.formats.common.yolo_layouts import LAYOUTS, RaggedRows, RowLayout, leaves_image
+from nms_core.model import Dataset, Detections, ImageInfo
+from nms_core.model.checks import Floats, Ints
+from nms_core.model.corners import corners_of_upright
 from nms_core.model.errors import InputError
 
 _FRACTION = r"-?(?:[01](?:[.,]\d*)?|\.\d+|\d(?:\.\d+)?[eE]-\d+|[01](?:\.\d+)?[eE]\+?0+)"
 _ROW = re.compile(rf"\d+(?:\.\d*)?(?:[eE]\+?\d+)?(?:\s+{_FRACTION}){{4}}(?:\s|$)")
+_UNCLIPPED_ROW = re.compile(r"\d+(?: -?\d(?:\.\d+)?(?:e-\d+)?){4,9}(?: \d+)?")
 _NOT_ROWS = ("#", "```")
-# Unclipped candidates pass the image's edge, but not by this many images.
-_LARGEST = 10
 _TO_COMMAS = bytes.maketrans(b" \n", b",,")
 _NUMBERS = msgspec.json.Decoder(list[float])
 
 
+class _File(NamedTuple):
+    source: Source
+    values: Floats
+    widths: Ints
+    ends_in_digits: bool  # as a track id does, and a score or a coordinate rarely
+
+
+def _chosen(source: Source) -> list[RowLayout]:
+    columns = (source.columns or "").replace(" ", "").lower()
+    return [layout for layout in LAYOUTS if layout.columns == columns]
+
+
+def _is_yolo_row(line: str) -> bool:
+    return bool(_ROW.match(line) or (_UNCLIPPED_ROW.fullmatch(line) and " 0." in line))
+
+
 def _recognises(source: Source) -> bool:
+    if source.columns and not _chosen(source):
+        return False
     if _ROW.match(source.opening_text):
         return True
     lines = [t for t in map(str.strip, source.first_lines) if t and not t.startswith(_NOT_ROWS)]
-    if not lines:  # an image with nothing in it
-        return source.suffix == ".txt" and not source.opening_text.strip()
-    if looks_like_header(lines[0].split()):
+    if not lines or looks_like_header(lines[0].split()):
         return False
     # A bad value or a title must not hide the format, or the message would be about another.
     first = lines[0].split()
     fractions = sum(bool(re.fullmatch(r"0\.\d+", value)) for value in first[1:5])
     is_damaged_row = len(first) in (5, 6) and first[0].isdecimal() and fractions == 3
-    return is_damaged_row or 2 * sum(bool(_ROW.match(line)) for line in lines) >= len(lines)
+    return is_damaged_row or 2 * sum(map(_is_yolo_row, lines)) >= len(lines)
 
 
-def _read_at_once(source: Source) -> Floats | None:
-    """Tidy rows of five or six numbers. A JSON decoder reads them three times as fast as NumPy."""
+def _read_at_once(source: Source) -> tuple[Floats, Ints] | None:
+    """Tidy rows. A JSON decoder reads them three times as fast as NumPy."""
     text = source.utf8.strip().replace(b"\r", b"") + b"\n"
     gaps = text.translate(None, b"0123456789.-+e")
-    width = gaps.index(b"\n") + 1
-    if width not in (5, 6) or gaps != (b" " * (width - 1) + b"\n") * (len(gaps) // width):
+    if gaps.translate(None, b" \n"):
         return None
-    limits.check(len(gaps) // width, limits.BOXES_PER_IMAGE, "boxes in one image", source.name)
+    widths = np.diff(np.flatnonzero(np.frombuffer(gaps, np.uint8) == ord("\n")), prepend=-1)
+    limits.check(len(widths), limits.BOXES_PER_IMAGE, "boxes in one image", source.name)
     try:
         values = _NUMBERS.decode(b"[%s]" % text[:-1].translate(_TO_COMMAS))
     except msgspec.DecodeError:
         return None
-    return np.frombuffer(struct.pack(f"{len(values)}d", *values)).reshape(-1, width)
+    numbers = np.frombuffer(struct.pack(f"{len(values)}d", *values))
+    return (numbers, widths) if widths.min() >= 5 else None
 
 
 def _numbered(source: Source) -> list[tuple[int, list[str]]]:
-    lines = source.text().splitlines()
+    lines = source.text().rstrip("\x1a").splitlines()
     limits.check(len(lines), limits.BOXES_PER_IMAGE, "boxes in one image", source.name)
     rows = enumerate(map(str.split, lines), 1)
     return [(line, row) for line, row in rows if row and not row[0].startswith(_NOT_ROWS)]
 
 
-def _place(source: Source, line: int, column: int) -> str:
-    return f"{source.name}, line {line}, column {column + 1}"
+def _place(source: Source, line: int, column: int | None) -> str:
+    return f"{source.name}, line {line}" + ("" if column is None else f", column {column + 1}")
 
 
-def _has_keypoints(values: Floats) -> bool:
-    """Pose rows follow the box with x, y and a third number for each point, then any confidence."""
-    count, rest = divmod(len(values) - 5, 3)
-    if count < 2 or rest > 1:
-        return False
-    points = values[5 : 5 + 3 * count].reshape(-1, 3)
-    if set(points[:, 2].tolist()) <= {0, 1, 2}:  # the visibility of a label
-        return True
-
-    def share_inside(pairs: Floats) -> float:
-        pairs = pairs[pairs.any(axis=1)]  # 0, 0 is a point that was not found
-        inside = (abs(pairs - values[1:3]) <= 0.75 * values[3:5]).all(axis=1)
-        return inside.sum() / max(len(pairs), 1)
-
-    # Predicted points lie in their box when read in threes, and stray when read as an outline.
-    outline = values[5 : len(values) - (len(values) + 1) % 2].reshape(-1, 2)
-    return count >= 4 and share_inside(points[:, :2]) >= 0.9 and share_inside(outline) < 0.7
+def _where(source: Source, row: int, column: int | None = 1) -> str:
+    return _place(source, _numbered(source)[row][0], column)
 
 
-def _read_by_line(source: Source, notices: list[str]) -> Floats:
-    """For outlines, keypoints and decimal commas, and to find what is wrong."""
-    rows: list[list[float]] = []
+def _read_by_line(source: Source) -> tuple[Floats, Ints]:
+    """For comments, odd spacing and decimal commas, and to find what is wrong."""
+    rows = []
     for line, row in _numbered(source):
-        place = f"{source.name}, line {line}"
         if len(row) < 5:
             raise InputError(
-                f"{place}: a row needs a class and four numbers, not {len(row)} values."
+                f"{source.name}, line {line}: a row needs a class and four numbers,"
+                f" not {len(row)} values."
             )
-        values = cells.numbers(row, None, partial(_place, source, line))
-        if _has_keypoints(values):
-            values = np.append(values[:5], values[len(values) - (len(values) - 5) % 3 :])
-        elif len(values) > 6:
-            end = len(values) - (len(values) + 1) % 2
-            x1, y1, x2, y2 = outline_box(values[1:end])
-            box = [(x1 + x2) / 2, (y1 + y2) / 2, x2 - x1, y2 - y1]
-            values = np.array([values[0], *box, *values[end:]])
-            notices.append(
-                "YOLO rows with more than six values were read as the box of an outline."
-            )
-        if rows and len(values) != len(rows[0]):
-            has = "has a" if len(values) == 6 else "has no"
-            raise InputError(f"{place}: this row {has} confidence, unlike the rows above it.")
-        rows.append(values.tolist())
-    return np.array(rows) if rows else np.empty((0, 5))
+        mark = "," if "," in row[1] + row[2] else None
+        rows.append(cells.numbers(row, mark, partial(_place, source, line)))
+    return np.concatenate(rows), np.array([len(row) for row in rows])
 
 
-def _read(source: Source) -> list[Part]:
-    notices: list[str] = []
-    rows = _read_at_once(source)
-    if rows is None:
-        rows = _read_by_line(source, notices)
+def _read(source: Source) -> list[_File]:
+    values, widths = _read_at_once(source) or _read_by_line(source)
+    ends_in_digits = source.utf8[-80:].rstrip(b"`\x1a \t\r\n").split()[-1:]
+    whole = bool(ends_in_digits) and ends_in_digits[0].isdigit()
+    return [_File(replace(source), values, widths, whole)]  # a copy that holds no text
 
-    def where(row: int, column: int = 1) -> str:
-        return _place(source, _numbered(source)[row][0], column)
 
-    labels = rows[:, 0].astype(np.int64)
-    good = np.abs(rows) <= _LARGEST
-    good[:, 0] = np.abs(labels) == rows[:, 0]
-    good[:, 5:] = np.abs(rows[:, 5:] - 0.5) <= 0.5
-    if not good.all():
-        row, column = np.argwhere(~good)[0]
-        wanted = {0: "a class number", 5: "a confidence from 0 to 1"}.get(column, "a fraction")
-        raise InputError(f"{where(row, column)}: {rows[row, column]:g} is not {wanted}.")
-    part = Part(
-        [ImageInfo(source.stem)],
-        rows[:, 1:5].copy(),
-        where,
-        "cxcywh",
-        classes=Classes(labels, {}),
-        scores=rows[:, 5].copy() if rows.shape[1] == 6 else None,
-        notices=notices,
-        normalised=True,
-        undecided=not len(rows),
-        takes_names=True,
-        scope=split_name(source.name)[0],
+def _joined(files: list[_File]) -> RaggedRows:
+    counts = [len(file.widths) for file in files]
+    return RaggedRows(
+        np.concatenate([file.values for file in files]),
+        np.concatenate([file.widths for file in files]),
+        np.repeat(np.arange(len(files), dtype=np.int32), counts),
     )
-    return [part]
 
 
-FORMAT = Format("YOLO text", _recognises, _read)
+def _refusal(files: list[_File], rows: RaggedRows, layouts: list[RowLayout]) -> InputError:
+    """The fault of the layout that explains the most rows."""
+    faults = {layout: yolo_layouts.first_fault(rows, layout) for layout in layouts}
+    found = [(fault, layout) for layout, fault in faults.items() if fault]
+    fault, layout = max(found, key=lambda f: (f[0].row, f[0].column is not None))
+    file = int(rows.file_of[fault.row])
+    row = fault.row - int(rows.file_of.searchsorted(file))
+    cause = fault.cause
+    if fault.column is None and {int(rows.widths[0]), int(rows.widths[fault.row])} == {5, 6}:
+        above = "the rows above it" if row else f"those of {files[0].source.name}"
+        cause = f"this row has {'no' if layout.score else 'a'} confidence, unlike {above}"
+    return InputError(f"{_where(files[file].source, row, fault.column)}: {cause}.")
+
+
+def _other_orders(rows: RaggedRows, layout: RowLayout) -> Iterator[Reading]:
+    """Other tools' orders, where they keep every box in the image and Ultralytics' own is odd."""
+    assert rows.width
+    table = rows.values.reshape(-1, rows.width)[:, 1:]
+    table, file_of = table[:10_000], rows.file_of[:10_000]
+    leaving = leaves_image(table).mean()
+    # Ultralytics writes each image's boxes by falling score.
+    unsorted = ((np.diff(table[:, -1]) > 0) & (np.diff(file_of) == 0)).any()
+    orders = [("cxcywh", 1)] if layout.score and (leaving or unsorted) else []
+    if leaving > 0.25:
+        orders += product(("xyxy", "xywh"), range(1 + layout.score))
+    for box_format, start in orders:
+        corners = to_corners(table[:, start : start + 4].copy(), box_format)
+        inside = (np.abs(corners - 0.5) <= 0.52).all() and (corners[:, 2:] > corners[:, :2]).all()
+        if inside and (not start or (np.abs(table[:, 0] - 0.5) <= 0.5).all()):
+            names, words = [",".join(FORMAT_NAMES[box_format])], [BOX_FORMATS[box_format]]
+            if layout.score:
+                names.insert(1 - start, "score")
+                words.insert(1 - start, "a score")
+            columns = ",".join(["class", *names])
+            yield Reading(", ".join(["a class", *words]), {"columns": columns})
+
+
+def _fitting(rows: RaggedRows, layouts: list[RowLayout]) -> list[RowLayout]:
+    return [layout for layout in layouts if not yolo_layouts.first_fault(rows, layout)]
+
+
+def _choose(
+    files: list[_File], rows: RaggedRows, fitting: list[RowLayout], declared: Declared
+) -> tuple[RowLayout, str]:
+    """The one layout, and what settled it."""
+    names = [file.source.name for file in files]
+    if _chosen(files[0].source):
+        return fitting[0], ", as chosen"
+    stated = yolo_layouts.as_declared(rows, fitting, declared)
+    if declared.keypoints and not stated and fitting[0].shape != "box":
+        raise UnclearReading(
+            names,
+            f"does not have the kpt_shape that {declared.file} declares.",
+            [Reading(each.title, {"columns": each.columns}) for each in fitting],
+        )
+    ends_in_digits = all(file.ends_in_digits for file in files)
+    rivals = yolo_layouts.rivals(rows, stated or fitting, ends_in_digits, bool(stated))
+    readings = [Reading(each.title, {"columns": each.columns}) for each in rivals]
+    if rivals[0].shape == "box" and not rivals[0].track and not stated:
+        readings += _other_orders(rows, rivals[0])
+    if len(readings) > 1:
+        raise UnclearReading(names, "has rows that can be read in several ways.", readings)
+    return rivals[0], f", as {declared.file} declares" if stated else ""
+
+
+def _outlines(rows: RaggedRows, layout: RowLayout) -> tuple[Floats, list[Any]]:
+    """Each row's box, and its polygons: None for a plain box among outlines."""
+    shapes = [rows.shape_of(row, layout) for row in range(len(rows.widths))]
+    boxes = [
+        outline_box(shape) if len(shape) > 4 else to_corners(shape[None].copy(), "cxcywh")[0]
+        for shape in shapes
+    ]
+    return np.array(boxes), [[shape] if len(shape) > 4 else None for shape in shapes]
+
+
+def _refuse_bent(files: list[_File], rows: RaggedRows, corners: Floats, layout: RowLayout) -> None:
+    def where(row: int) -> str:
+        file = int(rows.file_of[row])
+        return _where(files[file].source, row - int(rows.file_of.searchsorted(file)), None)
+
+    try:
+        refuse_bent_corners(corners, where)
+    except InputError as error:
+        outline = layout._replace(shape="outline")
+        raise UnclearReading(
+            [file.source.name for file in files],
+            f"holds rotated boxes, unless its rows are outlines. {error}",
+            [Reading(outline.title, {"columns": outline.columns})],
+        ) from None
+
+
+def _settle(files: list[_File], declared: Declared) -> list[Parsed]:
+    rows, layouts = _joined(files), _chosen(files[0].source) or LAYOUTS
+    fitting = _fitting(rows, layouts)
+    if not fitting:
+        # A tracker gives no ids in frames where it follows nothing.
+        halves = [[f for f in files if f.ends_in_digits == whole] for whole in (True, False)]
+        if all(halves) and any(each.track for each in _fitting(_joined(halves[0]), layouts)):
+            return [parsed for half in halves for parsed in _settle(half, declared)]
+        raise _refusal(files, rows, layouts)
+    layout, because = _choose(files, rows, fitting, declared)
+
+    outlines = None
+    if layout.shape == "outline":
+        boxes, outlines = _outlines(rows, layout)
+    elif layout.shape == "corners":
+        boxes = rows.values.reshape(len(rows.widths), -1)[:, 1:9].reshape(-1, 4, 2).copy()
+        _refuse_bent(files, rows, boxes, layout)
+    else:
+        boxes = rows.values.reshape(len(rows.widths), -1)[:, 1:5].copy()
+    labels = rows.column(0).astype(np.int64)
+    scores = rows.column(-layout.tail).copy() if layout.score else None
+    ends = np.cumsum([len(file.widths) for file in files]).tolist()
+    return [
+        Parsed(
+            [ImageInfo(file.source.stem)],
+            boxes[start:end],
+            partial(_where, file.source),
+            "xyxy" if outlines else "cxcywh",
+            classes=Classes(labels[start:end], {}),
+            scores=None if scores is None else scores[start:end],
+            outlines=outlines and outlines[start:end],
+            reading=f"each row as {layout.title}{because}",
+            normalised=True,
+            takes_names=True,
+            scope=file.source.folder,
+            name=file.source.name,
+        )
+        for file, start, end in zip(files, [0, *ends], ends, strict=False)
+    ]
+
+
+def _write(dataset: Dataset[Any]) -> dict[str, bytes]:
+    files = {}
+    for name, image, items in per_image(dataset, ".txt"):
+        corners = corners_of_upright(items.boxes) if items.corners is None else items.corners
+        shapes = fractions_of(corners, image, dataset)
+        if items.corners is None:
+            shapes = np.stack([shapes.mean(axis=1), shapes[:, 2] - shapes[:, 0]], axis=1)
+        # "1.0" is a score, where "1" could be a track id.
+        tail = [map(repr, items.scores.tolist())] if isinstance(items, Detections) else []
+        files[name] = lines_of(
+            items.labels, *shapes.reshape(len(items), shapes.shape[1] * 2).T, *tail
+        )
+    if names := dataset.items.class_names:
+        entries = (b"  %d: %s\n" % (label, msgspec.json.encode(names[label])) for label in names)
+        files["data.yaml"] = b"names:\n" + b"".join(entries)
+    return files
+
+
+FORMAT = Format("YOLO text", _recognises, _read, _settle)
+WRITER = Writer("YOLO text", None, _write)

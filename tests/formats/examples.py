@@ -119,6 +119,15 @@ _RECORDS = [
     _keyed("xmin ymin xmax ymax confidence class name", [*BOXES[n], score, n, name])
     for n, name, score in _ROWS
 ]
+_PIPELINE = [
+    {"score": score, "label": name, "box": _keyed("xmin ymin xmax ymax", BOXES[n])}
+    for n, name, score in _ROWS
+]
+_SIZE = {"original_width": 200, "original_height": 100}
+REGIONS = [
+    _SIZE | {"value": _keyed("x y width height rectanglelabels", [*box, [name]])}
+    for box, name in (([5, 20, 25, 60], "cat"), ([50, 10, 25.25, 40], "dog"))
+]
 _WORDS, _NUMBERS = ["cat", "dog"], ["0", "1"]
 
 # By case: the content, the format's title, whether it has scores, and the classes.
@@ -212,7 +221,7 @@ EXAMPLES = {
         "1,4,10,20,50,60,1,1,0.5\n2,4,100,10,50.5,40,0,7,1\n",
         "MOTChallenge",
         False,
-        ["1", "7"],
+        ["1", "1"],
     ),
     "darknet": (
         [{"frame_id": 1, "filename": "data/a.jpg", "objects": _DARKNET}],
@@ -235,6 +244,63 @@ EXAMPLES = {
         _WORDS,
     ),
     "records": (_RECORDS, "JSON records", True, _WORDS),
+    "hugging face": (_PIPELINE, "JSON records", True, _WORDS),
+    "hugging face batch": ([[row] for row in _PIPELINE], "JSON records", True, _WORDS),
+    "hugging face printed": (repr(_PIPELINE), "JSON records", True, _WORDS),
+    "json lines": ("\n".join(map(json.dumps, _RECORDS)), "JSON records", True, _WORDS),
+    "dota": (
+        "imagesource:GoogleEarth\ngsd:0.1\n10 20 60 20 60 80 10 80 cat 0\n"
+        "100 30 120 10 150.5 30 120 50 dog 1\n",
+        "DOTA",
+        False,
+        _WORDS,
+    ),
+    "kitti": (
+        "cat -1 -1 -10 10 20 60 80 -1 -1 -1 -1000 -1000 -1000 -10 0.9\n"
+        "dog 0.00 0 1.5 100 10 150.5 50 1.5 1.6 3.9 1.0 1.5 20.0 1.55 0.25\n",
+        "KITTI",
+        True,
+        _WORDS,
+    ),
+    "crowdhuman": (
+        "\n".join(
+            json.dumps({"ID": f"a,{n}", "gtboxes": [{"tag": name, "fbox": _XYWH[n]}]})
+            for n, name, _ in _ROWS
+        ),
+        "CrowdHuman",
+        False,
+        _WORDS,
+    ),
+    "cvat": (
+        '<annotations><version>1.1</version><image id="0" name="a.jpg" width="200" height="100">\n'
+        '<box label="cat" xtl="10" ytl="20" xbr="60" ybr="80"/><tag label="day"/>\n'
+        '<polygon label="dog" points="100,10;150.5,30;110,50"/></image></annotations>',
+        "CVAT XML",
+        False,
+        _WORDS,
+    ),
+    "cvat video": (
+        '<annotations><meta/><track id="0" label="cat">\n'
+        '<box frame="0" outside="0" xtl="10" ytl="20" xbr="60" ybr="80"/>\n'
+        '<box frame="1" outside="1" xtl="10" ytl="20" xbr="60" ybr="80"/></track>\n'
+        '<track id="1" label="dog"><box frame="1" xtl="100" ytl="10" xbr="150.5" ybr="50"/>\n'
+        "</track></annotations>",
+        "CVAT XML",
+        False,
+        _WORDS,
+    ),
+    "label studio": (
+        [{"data": {"image": "a.jpg"}, "annotations": [{"result": REGIONS}]}],
+        "Label Studio",
+        False,
+        _WORDS,
+    ),
+    "label studio minimal": (
+        [{"image": "a.jpg", "label": [region["value"] | _SIZE for region in REGIONS]}],
+        "Label Studio",
+        False,
+        _WORDS,
+    ),
     "scene": (
         {"nms_scene": 1, "candidates": [[*BOXES[n], score, name] for n, name, score in _ROWS]},
         "Scene file",

@@ -17,7 +17,8 @@ from unittest import mock
 import numpy as np
 
 from nms_core import InputError
-from nms_core.formats import NamedFile, delimited, load, to_coco, to_csv
+from nms_core.formats import NamedFile, load, to_coco, to_csv
+from nms_core.formats.common import rows
 from nms_core.formats.scene import from_bytes, to_bytes
 from tests.formats import examples
 from tests.formats.examples import named, npy, npz, zipped
@@ -95,7 +96,7 @@ def _damaged(chance):
         return NamedFile("a.npz", npz(**arrays | {key: _any_array(chance) for key in keys}))
     seed = chance.choice(SEEDS)
     data = seed.data
-    if data.startswith((b"{", b"[")) and chance.random() < 0.7:
+    if data.startswith((b"{\n", b"[\n", b"[[")) and chance.random() < 0.7:
         data = json.dumps(_damage_value(json.loads(data), chance)).encode()
     else:
         for _ in range(chance.choice([1, 1, 2, 5])):
@@ -117,7 +118,7 @@ def attempt(seed):
     options = chance.choice([{}, {"box_format": "xywh"}, {"image_size": (200, 100)}])
     with warnings.catch_warnings(action="error"):
         if files[0].name == "a.txt":
-            with mock.patch.object(delimited, "_LARGE_BYTES", 0):
+            with mock.patch.object(rows, "_LARGE_BYTES", 0):
                 quickly = _as_csv(files, options)
             assert quickly == _as_csv(files, options), "large tables are read differently"
         try:

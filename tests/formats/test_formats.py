@@ -7,7 +7,7 @@ import pytest
 from pycocotools import mask as coco
 
 from nms_core import Detections, InputError
-from nms_core.formats import UnsettledBoxFormat, load, pasted, read
+from nms_core.formats import UnclearReading, load, pasted, read
 from nms_core.formats.registry import FORMATS
 from tests.formats import examples
 from tests.formats.examples import BOXES, EXAMPLES, SCORES, class_names, named, npy, npz, opened
@@ -26,7 +26,7 @@ def test_is_recognised_from_its_content(case):
 
 
 def test_every_format_has_an_example():
-    titles = {example[1] for example in EXAMPLES.values()} | {"Rows of numbers"}
+    titles = {example[1] for example in EXAMPLES.values()} | {"Rows of numbers", "PNG masks"}
     assert titles == {format.title for format in FORMATS}
 
 
@@ -50,7 +50,7 @@ def test_real_files(shared, name, count, first):
     np.testing.assert_allclose(dataset.items.boxes[0], first, atol=1e-6)
 
 
-@pytest.mark.parametrize("case", ["annotations", "open images", "mot gt"])
+@pytest.mark.parametrize("case", ["annotations", "open images"])
 def test_crowd_flags(case):
     assert opened("a", EXAMPLES[case][0]).items.crowd.tolist() == [False, True]
 
@@ -131,9 +131,9 @@ def test_npz_keeps_a_score_for_each_class():
     ],
 )
 def test_an_open_convention_is_asked_about(content, choices):
-    with pytest.raises(UnsettledBoxFormat, match="--box-format") as caught:
+    with pytest.raises(UnclearReading, match="--box-format") as caught:
         opened("a", content)
-    assert caught.value.choices == choices
+    assert tuple(reading.options["box_format"] for reading in caught.value.readings) == choices
     assert opened("a", content, box_format="xywh").items.boxes[0, :2].tolist() == [40, 50]
     assert opened("a", content, box_format="cxcywh").items.boxes[0, 0] < 40
 
@@ -159,6 +159,6 @@ def test_pasted_rows_need_no_header(text):
     assert items.labels.tolist() == [3, 4]
 
 
-def test_rows_whose_columns_are_unclear_ask_for_a_header():
-    with pytest.raises(InputError, match="Add a header row"):
-        read(pasted("1,20,60,80,2"), box_format="xyxy")
+def test_rows_whose_columns_are_unclear_are_asked_about():
+    with pytest.raises(InputError, match="--columns"):
+        read(pasted("1,20,60,80,92"), box_format="xyxy")

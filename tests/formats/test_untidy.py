@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from nms_core import InputError
-from nms_core.formats import NamedFile, delimited, load, to_csv
+from nms_core.formats import load, to_csv
+from nms_core.formats.common import rows
 from tests.formats.examples import (
     CSV,
     EXAMPLES,
@@ -47,7 +48,7 @@ UNTIDY = {
 @pytest.mark.parametrize("large", [False, True])
 @pytest.mark.parametrize("case", UNTIDY)
 def test_untidy_tables(case, large, monkeypatch):
-    monkeypatch.setattr(delimited, "_LARGE_BYTES", 0 if large else 10**6)
+    monkeypatch.setattr(rows, "_LARGE_BYTES", 0 if large else 10**6)
     assert to_csv(opened("a.csv", UNTIDY[case])) == CSV.encode()
 
 
@@ -71,10 +72,6 @@ def test_thousands_are_read_where_the_file_shows_its_decimal_mark():
     assert opened("a", "x1;y1;x2;y2\n0,5;0;1,200;2 000,5").items.boxes[0, 2] == 1.2
 
 
-def test_a_score_under_an_unknown_name_is_pointed_out():
-    assert "'quality'" in load(named("a.csv", CSV.replace("score", "quality"))).notices[0]
-
-
 _RESULTS = "[\n" + ",\n".join(map(json.dumps, RESULTS)) + "\n]"
 
 
@@ -89,7 +86,7 @@ _RESULTS = "[\n" + ",\n".join(map(json.dumps, RESULTS)) + "\n]"
         (CSV.replace("150.5", "99"), "line 3, column 4 .*negative width"),
         (CSV.replace("150.5", "1e300"), "line 3.*1e\\+300"),
         (CSV.replace("y2", "depth"), "line 1: the box has no column for y2"),
-        ("x1,y1,x2,y2,x3,y3,x4,y4\n0,0,9,0,9,9,0,9", "rotated boxes"),
+        ("x1,y1,x2,y2,x3,y3,x4,y4\n0,0,9,9,9,0,0,9", "line 2, column 1 .*crossed or concave"),
         ('x1,y1,x2,y2,name\n0,0,9,9,"dog\n0,0,9,9,cat\n', "line 2: .*quote may not be closed"),
         ("0 0.5 nan 0.2 0.2\n", "line 1, column 3: 'nan'"),
         ("My labels\n" + YOLO, "line 1: a row needs a class"),
@@ -120,38 +117,20 @@ _RESULTS = "[\n" + ",\n".join(map(json.dumps, RESULTS)) + "\n]"
         (npz(boxes=np.ones((2, 4)), scores=[1]), "one row per box"),
         (pickle.dumps(RESULTS), "pickle"),
         ("", "is empty"),
-        ("Dear reader,\n", "no boxes in a format that is known"),
+        ("Dear reader,\n", "unknown format"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
 )
 @pytest.mark.parametrize("large", [False, True])
 def test_bad_input_is_placed(content, message, large, monkeypatch):
-    monkeypatch.setattr(delimited, "_LARGE_BYTES", 0 if large else 10**6)
+    monkeypatch.setattr(rows, "_LARGE_BYTES", 0 if large else 10**6)
     with pytest.raises(InputError, match=rf"^input\b.*{message}"):
         opened("input", content)
 
 
 def test_a_bad_value_deep_in_a_long_file_is_placed():
-    rows = [json.dumps(RESULTS[0])] * 9_000 + [json.dumps(RESULTS[0] | {"score": "x"})]
+    lines = [json.dumps(RESULTS[0])] * 9_000 + [json.dumps(RESULTS[0] | {"score": "x"})]
     with pytest.raises(InputError, match="line 9001, column 70"):
-        opened("a.json", "[" + ",\n".join(rows) + "]")
+        opened("a.json", "[" + ",\n".join(lines) + "]")
     with pytest.raises(InputError, match="line 50002, column 3"):
         opened("a.csv", HEADER + f"\n{FIRST}" * 50_000 + "\n" + FIRST.replace("0.9", "x"))
-
-
-def yolo_box(*values):
-    row = " ".join(f"{value:g}" for value in values)
-    items = load(NamedFile("a.txt", row.encode())).dataset.items
-    return items.boxes[0].tolist(), getattr(items, "scores", [None])[0]
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_yolo_pose_predictions_are_told_from_outlines(seed):
-    rng = np.random.default_rng(seed)
-    centre, size = rng.uniform(0.25, 0.75, 2), rng.uniform(0.05, 0.4, 2)
-    box = pytest.approx([*(centre - size / 2), *(centre + size / 2)], abs=1e-5)
-    points = np.column_stack([centre + rng.uniform(-0.5, 0.5, (17, 2)) * size, rng.random(17)])
-    assert yolo_box(0, *centre, *size, *points.ravel(), 0.9) == (box, 0.9)
-    angles = np.linspace(0, 2 * np.pi, 28, endpoint=False)
-    outline = centre + np.column_stack([np.cos(angles), np.sin(angles)]) * size / 2
-    assert yolo_box(0, *outline.ravel()) == (box, None)

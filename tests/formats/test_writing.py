@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from nms_core import Dataset, Detections, suppress
 from nms_core.cli import main
 from nms_core.formats import read, to_coco, to_csv
+from nms_core.formats.common.photos import name_key
 from nms_core.model import ImageInfo
 from tests.formats import examples
 from tests.formats.examples import CSV, class_names, named, opened
@@ -60,7 +61,7 @@ def test_what_is_written_reads_back(case, write):
     again = opened("b", write(first))
     np.testing.assert_allclose(again.items.boxes, first.items.boxes)
     assert (type(again.items), again.normalised) == (type(first.items), first.normalised)
-    assert [image.id for image in again.images] == [image.id for image in first.images]
+    assert [name_key(i.id) for i in again.images] == [name_key(i.id) for i in first.images]
     same_numbers = again.items.numbered and np.array_equal(again.items.labels, first.items.labels)
     assert same_numbers or class_names(again) == class_names(first)
 

@@ -1,9 +1,13 @@
 """Box conventions: settle which one a file uses, and turn it into corners."""
 
+from collections.abc import Callable, Iterable
+
 import numpy as np
 
-from nms_core.formats.common.part import Part
+from nms_core.formats.common.parsed import Parsed
+from nms_core.formats.common.questions import Reading, UnclearReading
 from nms_core.model.checks import MAX_COORDINATE, Floats
+from nms_core.model.corners import corners_of_cxcywhr, not_convex
 from nms_core.model.errors import InputError
 
 BOX_FORMATS = {
@@ -14,21 +18,6 @@ BOX_FORMATS = {
 }
 # Fractions of an image pass 1 a little where boxes are not clipped.
 _LARGEST_FRACTION = 1.5
-
-
-class UnsettledBoxFormat(InputError):
-    """The file does not say what its four numbers mean. `choices` are keys of BOX_FORMATS."""
-
-    def __init__(self, name: str, choices: tuple[str, ...]) -> None:
-        super().__init__(name, choices)
-        self.name, self.choices = name, choices
-
-    def __str__(self) -> str:
-        readings = " or ".join(f"{choice} ({BOX_FORMATS[choice]})" for choice in self.choices)
-        return (
-            f"{self.name} does not say what the four numbers of a box mean."
-            f" Choose with --box-format: {readings}."
-        )
 
 
 def to_corners(boxes: Floats, box_format: str) -> Floats:
@@ -47,32 +36,46 @@ def _are_corners(boxes: Floats) -> bool:
     return bool(((boxes[:, 0] <= boxes[:, 2]) & (boxes[:, 1] <= boxes[:, 3])).all())
 
 
-def _settle(part: Part, asked: str | None) -> str:
-    if asked and part.box_format not in (None, asked):
-        part.notices.append(
-            "--box-format was not applied to files that state their own convention."
-        )
-    if part.box_format or asked or not len(part.boxes):
-        return part.box_format or asked or "xyxy"
-    corners = _are_corners(part.boxes)
-    if corners and part.corners_by_custom:
-        part.notices.append(
-            f"Boxes in arrays were read as corners ({BOX_FORMATS['xyxy']})."
-            " --box-format gives another reading."
-        )
-        return "xyxy"
-    possible = [name for name in part.box_choices if corners or name.endswith("wh")]
-    raise UnsettledBoxFormat(part.name, tuple(possible))
+def possible_formats(boxes: Floats, choices: Iterable[str]) -> list[str]:
+    """The conventions under which no box has a negative size."""
+    corners = _are_corners(boxes)
+    return [name for name in choices if corners or name.endswith("wh")]
 
 
-def _refuse_bad_numbers(part: Part, values: Floats | None, what: str) -> None:
+def settle_format(files: list[Parsed], asked: str | None) -> None:
+    """Give one convention to the files of a folder that leave theirs open, or ask for it."""
+    filled = [parsed for parsed in files if len(parsed.boxes)]
+    possible = list(BOX_FORMATS)
+    for parsed in () if asked else filled:
+        _refuse_bad_numbers(parsed, parsed.boxes, "box")
+        possible = possible_formats(parsed.boxes, (n for n in possible if n in parsed.box_choices))
+    by_custom = "xyxy" in possible and all(parsed.corners_by_custom for parsed in filled)
+    if not (asked or by_custom):
+        raise UnclearReading(
+            [parsed.name for parsed in filled],
+            "does not say what the four numbers of a box mean.",
+            [Reading(BOX_FORMATS[name], {"box_format": name}) for name in possible],
+            filled[0].table,
+        )
+    for parsed in files:
+        parsed.box_format = asked or "xyxy"
+        words = f"each box as {BOX_FORMATS[parsed.box_format]}"
+        parsed.reading = "; ".join(filter(None, [parsed.reading, words]))
+        if not asked and len(parsed.boxes):
+            parsed.notices.append(
+                f"Boxes in arrays were read as corners ({BOX_FORMATS['xyxy']})."
+                " --box-format gives another reading."
+            )
+
+
+def _refuse_bad_numbers(parsed: Parsed, values: Floats | None, what: str) -> None:
     if values is None or not values.size:
         return
     if not -MAX_COORDINATE <= values.min() <= values.max() <= MAX_COORDINATE:
         rows = values.reshape(len(values), -1)
         row, column = np.argwhere(~(np.abs(rows) <= MAX_COORDINATE))[0]
         raise InputError(
-            f"{part.where(int(row))}: the {what} holds {rows[row, column]:g},"
+            f"{parsed.where(int(row))}: the {what} holds {rows[row, column]:g},"
             f" which is not a number within ±{MAX_COORDINATE:g}."
         )
 
@@ -80,22 +83,40 @@ def _refuse_bad_numbers(part: Part, values: Floats | None, what: str) -> None:
 def _are_fractions(boxes: Floats) -> bool:
     """Whether the boxes are normalised. A few wild ones are usual before NMS."""
     sample = boxes[:: len(boxes) // 10_000 + 1]
-    small = np.abs(sample).max(axis=1) <= _LARGEST_FRACTION
+    small = np.abs(sample).reshape(len(sample), -1).max(axis=1) <= _LARGEST_FRACTION
     return bool(small.mean() > 0.9 and (sample % 1).any())
 
 
-def check_and_convert(part: Part, box_format: str | None) -> None:
-    """Leave the part with checked corners, and with `normalised` decided."""
-    _refuse_bad_numbers(part, part.boxes, "box")
-    _refuse_bad_numbers(part, part.scores, "score")
-    _refuse_bad_numbers(part, part.objectness, "objectness")
-    written = _settle(part, box_format)
-    boxes = to_corners(part.boxes, written)
-    if not _are_corners(boxes):
+def refuse_bent_corners(corners: Floats, where: Callable[[int], str]) -> None:
+    if len(corners) and (bent := not_convex(corners)).any():
+        raise InputError(
+            f"{where(int(bent.argmax()))}: the corners are crossed or concave. A rotated box needs"
+            " its four corners in order around a convex shape."
+        )
+
+
+def check_and_convert(parsed: Parsed) -> None:
+    """Leave the file's boxes as checked corners, and with `normalised` decided."""
+    _refuse_bad_numbers(parsed, parsed.boxes, "box")
+    _refuse_bad_numbers(parsed, parsed.scores, "score")
+    _refuse_bad_numbers(parsed, parsed.objectness, "objectness")
+    boxes, written = parsed.boxes, parsed.box_format or "xyxy"
+    if parsed.rotated:
+        refuse_bent_corners(boxes, parsed.where)
+    elif not _are_corners(to_corners(boxes, written)):
         row = int((boxes[:, 2:] < boxes[:, :2]).any(axis=1).argmax())
         raise InputError(
-            f"{part.where(row)}: the box has a negative width or height"
+            f"{parsed.where(row)}: the box has a negative width or height"
             f" when read as {BOX_FORMATS[written]}."
         )
-    if part.normalised is None:
-        part.normalised = bool(len(boxes)) and _are_fractions(boxes)
+    if parsed.normalised is None:
+        parsed.normalised = bool(len(boxes)) and _are_fractions(boxes)
+
+
+def turned(boxes: Floats, radians: Floats, where: Callable[[int], str]) -> Floats:
+    """The corners of boxes given as centre and size, each turned clockwise about its centre."""
+    values = np.column_stack([boxes, radians])
+    bad = ~(np.abs(values) <= MAX_COORDINATE).all(axis=1) | (boxes[:, 2:] < 0).any(axis=1)
+    if bad.any():
+        raise InputError(f"{where(int(bad.argmax()))}: the box's size is negative or out of range.")
+    return corners_of_cxcywhr(values)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from nms_core.formats.common.part import shown
+from nms_core.formats.common.parsed import shown
 from nms_core.model.checks import Floats
 from nms_core.model.errors import InputError
 

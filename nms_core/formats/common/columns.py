@@ -1,18 +1,56 @@
-"""Which column of a table holds what: from its header, or else from its values."""
+"""Which column of a table holds what: from its header, or from the names that the user gives."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from nms_core.formats.common import cells, limits
-from nms_core.formats.common.part import shown
-from nms_core.formats.common.photos import is_photo
+from nms_core.formats.common import limits
+from nms_core.formats.common.parsed import shown
 from nms_core.model.errors import InputError
 from nms_core.model.wording import some_of
 
-BOX_ROLES = ("first", "second", "third", "fourth")
+# What `--columns` and the column picker offer. Any usual header name is understood as well.
+COLUMN_ROLES = {
+    "-": "not used",
+    "image": "image name",
+    "image_id": "image id",
+    "frame": "frame number",
+    "group": "sequence, video or site",
+    "class": "class (name or number)",
+    "name": "class name, beside a number",
+    "score": "score",
+    "objectness": "objectness",
+    "x1": "x1 (left)",
+    "y1": "y1 (top)",
+    "x2": "x2 (right)",
+    "y2": "y2 (bottom)",
+    "cx": "centre x",
+    "cy": "centre y",
+    "w": "box width",
+    "h": "box height",
+    "box": "the whole box in one cell",
+    "x3": "x of a third corner",
+    "y3": "y of a third corner",
+    "x4": "x of a fourth corner",
+    "y4": "y of a fourth corner",
+    "radians": "clockwise angle in radians",
+    "degrees": "clockwise angle in degrees",
+    "ignored": "ignored where 1 (difficult)",
+    "counted": "ignored where 0",
+    "crowd": "crowd region where 1",
+    "source": "model, flip or tile",
+    "image_width": "image width",
+    "image_height": "image height",
+}
+UNUSED = "-"
+CORNER_NAMES = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
+FORMAT_NAMES = {
+    "xyxy": CORNER_NAMES[:4],
+    "xywh": ("x1", "y1", "w", "h"),
+    "cxcywh": ("cx", "cy", "w", "h"),
+    "yxyx": ("y1", "x1", "y2", "x2"),
+}
+IMAGE_ROLES = ("group", "image_id", "image", "frame")
 
 # Names are compared in lower case without punctuation. The earlier in a list is preferred.
 _SIDES = {
@@ -25,7 +63,11 @@ _SIDES = {
     "width": "w width",
     "height": "h height",
 }
-_BOXES = [
+_WRITTEN_CORNERS = " ".join(f"corner{n}{axis}" for n in range(1, 5) for axis in "xy")
+_SHAPES = [
+    (_WRITTEN_CORNERS, "xyxy"),
+    (" ".join(CORNER_NAMES), "xyxy"),
+    ("x0 y0 x1 y1 x2 y2 x3 y3", "xyxy"),
     ("x0 y0 x1 y1", "xyxy"),
     ("x1 y1 x2 y2", "xyxy"),
     ("left top right bottom", "xyxy"),
@@ -38,144 +80,184 @@ _BOXES = [
     ("x1 y1 width height", "xywh"),
     ("x y width height", None),
 ]
+_SIDE_OF = {name: name for names, _ in _SHAPES for name in names.split()} | {
+    name: side for side, names in _SIDES.items() for name in names.split()
+}
 _OTHERS = {
-    "image": "image imageid filename imagename imagefile imagepath file filepath path img imgid"
-    " imgname imgpath frame frameid framenumber frameno photo",
+    "image": "image filename imagename imagefile imagefilename imagepath file filepath path img"
+    " imgname imgfile imgpath photo picture",
+    "image_id": "imageid imgid imageindex imageidx imgidx",
+    "frame": "frame frameid framenumber frameno framenum frameindex frameidx",
+    "group": "group sequence sequenceid sequencename seq video videoid videoname clip site camera"
+    " cameraid",
     "class": "classid categoryid labelid classidx classindex cls class label category labels"
     " classes predclass predictedclass type",
     "name": "classname labelname categoryname name label class category",
     "score": "score confidence conf scores confidencescore detectionscore predscore probability"
     " prob",
     "objectness": "objectness objconf",
+    "radians": "radians anglerad",
+    "degrees": "degrees angledeg",
     "crowd": "iscrowd crowd isgroupof",
-    "width": "imagewidth imgwidth imgw width",
-    "height": "imageheight imgheight imgh height",
+    "ignored": "ignored ignore difficult isdifficult",
+    "counted": "counted",
+    "source": "source model modelname detector tile",
+    "image_width": "imagewidth imgwidth imgw width",
+    "image_height": "imageheight imgheight imgh height",
 }
 _BOX_PREFIX = re.compile(r"^(?:boundingbox|bndbox|bbox|box|bb)(?=.)")
 _ONE_CELL = ("bbox", "box", "xyxy", "boundingbox", "boxes")
+_SKIPPED = ("", UNUSED, "track", "skip")
+NAMED_NUMBER = re.compile(r"""(\w{1,40})['"]?\s*[:=]\s*['"]?([^,;{}'"\s]+)""")
 
 
 @dataclass
 class Layout:
-    """`roles` maps BOX_ROLES (or "box", for four numbers in one cell) and the rest to columns."""
+    """`shape` has the columns of a box's four or eight numbers, or the one that holds them all."""
 
+    shape: list[int]
     roles: dict[str, int]
     width: int
     box_format: str | None = None
     box_choices: tuple[str, ...] = ("xyxy", "xywh", "cxcywh")
     header: list[str] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
+    in_cell: list[str] = field(default_factory=list)  # the keys of a box written as an object
+
+    @property
+    def used(self) -> list[int]:
+        return [*self.shape, *self.roles.values()]
+
+    @property
+    def columns(self) -> list[str]:
+        """Each column's role, as a key of COLUMN_ROLES; x and y where the convention is open."""
+        names = {1: ("box",), 8: CORNER_NAMES}.get(len(self.shape)) or FORMAT_NAMES.get(
+            self.box_format or "", ("x", "y", "w", "h")
+        )
+        role_of = {at: role for role, at in self.roles.items()}
+        role_of.update(zip(self.shape, names, strict=True))
+        return [role_of.get(at, UNUSED) for at in range(self.width)]
 
 
-def _key(name: str) -> str:
+def key_of(name: str) -> str:
     return re.sub(r"\(.*\)|\[.*\]|[ _](?:px|norm)$|[\W_]", "", name[:80].strip().casefold())
 
 
-def _box_columns(keys: list[str]) -> dict[str, int]:
+def _sides(keys: Sequence[str]) -> dict[str, int]:
     """Columns by the side that they name. `bbox_width` goes before `width`."""
-    side_of = {name: side for side, names in _SIDES.items() for name in names.split()}
-    side_of |= {name: name for name in ("x", "y", "x0", "y0", "x1", "y1", "x2", "y2")}
     ranked = sorted(
         range(len(keys)), key=lambda at: (not _BOX_PREFIX.match(keys[at]), len(keys[at]))
     )
     found: dict[str, int] = {}
     for at in ranked:
-        if side := side_of.get(_BOX_PREFIX.sub("", keys[at])):
+        if side := _SIDE_OF.get(_BOX_PREFIX.sub("", keys[at])):
             found.setdefault(side, at)
     return found
 
 
 def looks_like_header(names: Sequence[str]) -> bool:
-    keys = [_key(name) for name in names[: limits.COLUMNS]]
-    sides = _box_columns(keys).keys() - {"width", "height"}
+    keys = [key_of(name) for name in names[: limits.COLUMNS]]
+    sides = _sides(keys).keys() - {"width", "height"}
     return len(sides) >= 2 or (len(keys) > 1 and any(key in _ONE_CELL for key in keys))
 
 
-def from_header(header: Sequence[str], where: str) -> Layout:
-    limits.check(len(header), limits.COLUMNS, "columns", where)
-    keys = [_key(name) for name in header]
-    layout = Layout({}, max(at + 1 for at, key in enumerate(keys) if key), header=list(header))
-    if {"x3", "y3"} <= set(keys):
-        raise InputError(f"{where}: these are rotated boxes. Give upright ones, with two corners.")
-    sides, roles = _box_columns(keys), layout.roles
-    for names, box_format in _BOXES:
-        if sides.keys() >= set(names.split()):
-            roles.update(zip(BOX_ROLES, (sides[name] for name in names.split()), strict=True))
-            layout.box_format, layout.box_choices = box_format, ("xywh", "cxcywh")
-            break
-    else:
-        whole = next((key for key in _ONE_CELL if key in keys), None)
-        if whole is None:
-            wanted = max(
-                (names.split() for names, _ in _BOXES), key=lambda w: len(sides.keys() & w)
-            )
-            missing = [name for name in wanted if name not in sides]
-            raise InputError(
-                f"{where}: the box has no column for {some_of(missing)}. Name its columns"
-                " x1, y1, x2, y2, or xmin, ymin, xmax, ymax, or left, top, width, height."
-            )
-        roles["box"] = keys.index(whole)
-        is_coco = {"imageid", "categoryid"} <= set(keys)
-        layout.box_format = "xyxy" if whole == "xyxy" else "xywh" if is_coco else None
-    for role, names in _OTHERS.items():
-        free = (keys.index(name) for name in names.split() if name in keys)
-        at = next((at for at in free if at not in roles.values()), None)
-        if at is not None:
-            roles[role] = at
-    for at in roles.values():
-        if keys.count(keys[at]) > 1:
-            raise InputError(f"{where}: two columns are called {shown(header[at])}. Remove one.")
+def _shape(keys: Sequence[str]) -> tuple[list[int], str | None] | None:
+    sides = _sides(keys)
+    for names, box_format in _SHAPES:
+        if sides.keys() >= set(names.split()) and ("x3" not in sides or len(names.split()) == 8):
+            return [sides[name] for name in names.split()], box_format
+    return None
 
-    unused = [shown(header[at]) for at, key in enumerate(keys) if key and at not in roles.values()]
-    lacking = [role for role in ("image", "score") if role not in roles]
-    lacking += ["class"] * (not roles.keys() & {"class", "name"})
-    if unused and lacking:
-        layout.notices.append(
-            f"No column is called {' or '.join(lacking)}. Columns not used: {some_of(unused, 6)}."
-        )
+
+def missing_sides(names: Sequence[str]) -> str | None:
+    """The box columns that a header lacks, in words."""
+    keys = [key_of(name) for name in names]
+    if _shape(keys) or any(key in _ONE_CELL for key in keys):
+        return None
+    sides = _sides(keys).keys()
+    shapes = [names.split() for names, _ in _SHAPES if len(names.split()) == 4]
+    wanted = CORNER_NAMES if "x3" in sides else max(shapes[1:], key=lambda w: len(sides & w))
+    return some_of([name for name in wanted if name not in sides])
+
+
+def _one_cell(layout: Layout, keys: list[str], rows: Sequence[Sequence[str]], where: str) -> None:
+    whole = next(key for key in _ONE_CELL if key in keys)
+    layout.shape = [at := keys.index(whole)]
+    cell = next((row[at] for row in rows if at < len(row) and row[at].strip()), "")
+    if inner := [name for name, _ in NAMED_NUMBER.findall(cell)] if "{" in cell else []:
+        found = _shape([key_of(name) for name in inner])
+        if not found:
+            raise InputError(f"{where}: a box has no value for {missing_sides(inner)}.")
+        layout.in_cell, layout.box_format = [inner[at] for at in found[0]], found[1]
+        layout.box_choices = ("xywh", "cxcywh")
+    elif whole == "xyxy":
+        layout.box_format = "xyxy"
+    elif {"imageid", "categoryid"} <= set(keys):
+        layout.box_format = "xywh"  # COCO's own keys
+
+
+def from_names(names: Sequence[str], rows: Sequence[Sequence[str]], where: str) -> Layout:
+    """`names` has a usual name for each column that matters. `rows` are the first few."""
+    limits.check(len(names), limits.COLUMNS, "columns", where)
+    if missing := missing_sides(names):
+        raise InputError(f"{where}: the box has no column for {missing}.")
+    keys = [key_of(name) for name in names]
+    layout = Layout([], {}, max(at + 1 for at, name in enumerate(names) if name.strip()))
+    if found := _shape(keys):
+        layout.shape, layout.box_format = found
+        layout.box_choices = ("xywh", "cxcywh")
+    else:
+        _one_cell(layout, keys, rows, where)
+    for role, usual in _OTHERS.items():
+        free = (keys.index(name) for name in usual.split() if name in keys)
+        at = next((at for at in free if at not in layout.used), None)
+        if at is not None:
+            layout.roles[role] = at
+    for at in layout.used:
+        if keys.count(keys[at]) > 1:
+            raise InputError(f"{where}: two columns are called {shown(names[at])}. Remove one.")
     return layout
 
 
-def from_values(rows: Sequence[Sequence[str]], where: str) -> Layout:
-    """For rows with no header. A score lies between 0 and 1; a class is text or a whole number."""
-    columns = {at: values for at, values in enumerate(zip(*rows, strict=True)) if any(values)}
-    # One bad value must not turn a column of numbers into one of names.
-    numeric = {
-        at: np.array([cells.number(v, "," if "," in v else ".") for v in good])
-        for at, values in columns.items()
-        if 2 * len(good := list(filter(cells.is_number, values))) >= len(values)
-    }
-    texts = [at for at in columns if at not in numeric]
-    has_image = len(texts) == 2 or (len(texts) == 1 and is_photo(columns[texts[0]][0]))
-    named = dict(zip(["image", "name"][not has_image :], texts, strict=False))
+def _checked_role(name: str) -> str:
+    key = key_of(name)
+    if name.lower() in _SKIPPED:
+        return UNUSED
+    usual = {word for names in _OTHERS.values() for word in names.split()}
+    if key in usual or key in _ONE_CELL or _sides([key]):
+        return name
+    raise InputError(
+        f"{shown(name)} is not a column's role. The roles are {', '.join(COLUMN_ROLES)}."
+    )
 
-    def is_score(at: int) -> bool:
-        values = numeric[at]
-        return bool(values.min() >= 0 and values.max() <= 1 and (values % 1).any())
 
-    def fits(roles: dict[str, int]) -> bool:
-        return ("score" not in roles or is_score(roles["score"])) and not (
-            "class" in roles and (numeric[roles["class"]] % 1).any()
-        )
+def _same_role(name: str, role: str) -> bool:
+    key, wanted = key_of(name), key_of(role)
+    if side := _sides([wanted]):
+        return side == _sides([key]) and key not in ("width", "height")
+    usual = _OTHERS.get(role, wanted).split()
+    return key == wanted or (key in usual and not (role == "class" and key.endswith("name")))
 
-    def hides_a_score(roles: dict[str, int]) -> bool:
-        box = [roles[role] for role in BOX_ROLES]
-        return any(map(is_score, box)) and max(numeric[at].max() for at in box) > 2
 
-    box = " ".join(BOX_ROLES)
-    orders = ["{}", "{} score", "score {}", "{} class", "class {}", "{} score class"]
-    orders += ["class score {}", "{} class score", "class {} score"]
-    readings = [
-        dict(zip(order, numeric, strict=True))
-        for order in (order.format(box).split() for order in orders)
-        if len(order) == len(numeric)
-    ]
-    readings = list(filter(fits, readings))
-    if len(readings) > 1:
-        readings = [roles for roles in readings if not hides_a_score(roles)]
-    if len(readings) != 1 or len(texts) > 2:
-        raise InputError(
-            f"{where}: the rows do not show which column is which."
-            " Add a header row, such as x1,y1,x2,y2,score,label."
-        )
-    return Layout(readings[0] | named, len(rows[0]))
+def renamed(header: Sequence[str], width: int, columns: str, where: str) -> list[str]:
+    """The header that `columns` stands for: a role for each column, or pairs such as score=p."""
+    given = [entry.strip() for entry in columns.split(",")]
+    if "=" not in columns:
+        if len(given) != width and not (len(given) < width and given[-1] == "..."):
+            raise InputError(
+                f"{where} has {width} columns, but {len(given)} are named. Write - for each one"
+                " that is not used, or end with ... to skip the rest."
+            )
+        names = [_checked_role(name) for name in given if name != "..."]
+        return names + [UNUSED] * (width - len(names))
+    names, keys = list(header) or [UNUSED] * width, [key_of(name) for name in header]
+    chosen = {}
+    for role, _, column in (entry.partition("=") for entry in given):
+        if key_of(column) in keys:
+            chosen[keys.index(key_of(column))] = _checked_role(role.strip())
+        elif column.strip().isdecimal() and 1 <= int(column) <= width:
+            chosen[int(column) - 1] = _checked_role(role.strip())
+        else:
+            raise InputError(f"{where} has no column {shown(column)}.")
+    for role in chosen.values():
+        names = [UNUSED if name and _same_role(name, role) else name for name in names]
+    return [chosen.get(at, name) for at, name in enumerate(names)]

@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO, Protocol, TypeAlias
 
@@ -190,22 +191,41 @@ def _expand(source: OneSource, alone: bool) -> Iterator[File]:
         yield file
 
 
-def gather(sources: Sources) -> list[File]:
-    """Every file, with folders walked and zips listed. Hidden files are left out."""
-    listed = (
-        list(sources)
-        if isinstance(sources, Iterable) and not isinstance(sources, str)
-        else [sources]
-    )
-    files: list[File] = []
+def one_by_one(sources: Sources) -> list[OneSource]:
+    if isinstance(sources, Iterable) and not isinstance(sources, str):
+        return list(sources)
+    return [sources]
+
+
+def gather_each(sources: Sources) -> list[list[File]]:
+    """The files of each source, with folders walked and zips listed. Hidden ones are left out."""
+    listed, count = one_by_one(sources), 0
+    each: list[list[File]] = []
     for source in listed:
         if not isinstance(source, str | os.PathLike | NamedFile):
             raise InputError(f"Give a path or a NamedFile to read, not {type(source).__name__}.")
+        each.append([])
         try:
             for found in _expand(source, alone=len(listed) == 1):
-                files.append(found)
-                limits.check(len(files), limits.FILES, "files", found.name)
+                each[-1].append(found)
+                limits.check(count := count + 1, limits.FILES, "files", found.name)
         except OSError as error:
             place = error.filename or source
             raise InputError(f"{place} cannot be opened: {error.strerror}.") from None
-    return files
+    return each
+
+
+def gather(sources: Sources) -> list[File]:
+    return [file for files in gather_each(sources) for file in files]
+
+
+def shared_steps(paths: Iterable[str]) -> list[str]:
+    """The folders that all these paths begin with."""
+    levels = zip(*(path.split("/") for path in paths), strict=False)
+    return [steps[0] for steps in takewhile(lambda steps: len(set(steps)) == 1, levels)]
+
+
+def siblings_name(name: str) -> str:
+    """The files of one folder that share a suffix are read alike, and go by this name."""
+    folder, _, suffix = split_name(name)
+    return f"{folder}/*{suffix}".removeprefix("/" if not folder else "")

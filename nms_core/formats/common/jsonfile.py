@@ -1,5 +1,6 @@
 """Typed JSON decoding, with errors that name the line and column."""
 
+import ast
 import re
 from collections.abc import Iterator
 from itertools import pairwise
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from nms_core.compiled import kernel
 from nms_core.formats.common import limits
-from nms_core.formats.common.part import shown
+from nms_core.formats.common.parsed import shown
 from nms_core.formats.common.source import Source
 from nms_core.model.errors import InputError
 
@@ -22,6 +23,10 @@ Path = tuple[str | int, ...]
 # A batch's objects stay in the processor's cache and are gone before the next is decoded.
 _BATCH_BYTES = 1 << 17
 _KEY = re.compile(r'"([^"\\]{1,40})"\s*:')
+_JSON_LINES = re.compile(r"\s*\{.*\}[ \t\r]*\n\s*\{")
+_LINE_SUFFIXES = (".jsonl", ".ndjson", ".odgt")
+_PYTHON_LITERAL = re.compile(r"\s*\[[\s\[\],]{0,999}\{\s*'")
+_LITERAL_BYTES = 1_000_000
 _PLAIN_WORDS = {
     "`float`": "a number",
     "`int`": "a whole number",
@@ -67,6 +72,20 @@ def is_json(source: Source) -> bool:
     return source.suffix == ".json" or bool(
         re.match(r'\s*(\{\s*["}]|\[\s*[\[\]{])', source.opening_text)
     )
+
+
+def as_one_document(source: Source) -> Source:
+    """JSON lines as a list, and what Python prints for a list of dictionaries as JSON."""
+    if _PYTHON_LITERAL.match(source.opening_text) and source.file.size <= _LITERAL_BYTES:
+        try:
+            return source.rewritten(msgspec.json.encode(ast.literal_eval(source.text().strip())))
+        except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+            return source
+    if source.opening_text.lstrip().startswith("{") and (
+        source.suffix in _LINE_SUFFIXES or _JSON_LINES.match(source.opening_text)
+    ):
+        return source.rewritten(b"[%s]" % re.sub(rb"\}(?=[ \t\r]*\n\s*\{)", b"},", source.utf8))
+    return source
 
 
 def is_list(source: Source) -> bool:

@@ -6,9 +6,9 @@ BOXES = 20_000_000
 BOXES_PER_IMAGE = 1_000_000
 FILES = 500_000
 FILE_BYTES = 2_000_000_000
-# YAML and XML are parsed into Python objects whole, and hold one image or a list of names.
+# YAML and XML are parsed into Python objects whole.
 NAMES_BYTES = 1_000_000
-XML_BYTES = 20_000_000
+XML_BYTES = 200_000_000
 ZIP_BYTES = 20_000_000_000
 # Files of boxes shrink about tenfold. Small files may shrink by any ratio.
 ZIP_RATIO = 200

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import combinations
 from pathlib import Path
 from typing import TypeAlias
@@ -105,8 +105,13 @@ def write_file(path: PathLike, content: str | bytes | Iterable[bytes]) -> None:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from None
 
 
+def _draft_of(target: Path) -> Path:
+    """Hidden, so that no reader of the folder takes it."""
+    return target.with_name(f".{uuid4().hex}.part")
+
+
 def _replace(target: Path, chunks: Iterable[bytes]) -> None:
-    draft = target.with_name(f".{uuid4().hex}.part")  # hidden, so no reader of the folder takes it
+    draft = _draft_of(target)
     try:
         with draft.open("xb") as stream:
             stream.writelines(chunks)
@@ -117,3 +122,33 @@ def _replace(target: Path, chunks: Iterable[bytes]) -> None:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def check_folder(output: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
+    """Refuse a folder of results that is not new, or that a later run would read as input."""
+    target = _real(output)
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise InputError(f"{output} exists already. Name a new or empty folder.")
+    if not target.parent.is_dir() or not os.access(target.parent, os.W_OK | os.X_OK):
+        raise InputError(f"{output} cannot be made: its own folder is missing or read-only.")
+    for given in filter(None, inputs):
+        if target.is_relative_to(_real(given)):
+            raise InputError(f"{output} lies in the input folder {given}. Choose another place.")
+
+
+def write_folder(path: PathLike, files: Mapping[str, bytes]) -> None:
+    """A new folder of files, which appears whole or not at all."""
+    check_folder(path)
+    target = _real(path)
+    draft = _draft_of(target)
+    try:
+        draft.mkdir()
+        for name, content in files.items():
+            (draft / name).write_bytes(content)
+        if target.exists():
+            target.rmdir()
+        draft.rename(target)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

@@ -77,7 +77,7 @@ class NameIndex(Generic[Named]):
 
 
 @contextmanager
-def _opened(file: File) -> Iterator["Image"]:
+def opened(file: File) -> Iterator["Image"]:
     from PIL import Image
 
     stream = file.path if isinstance(file, DiskFile) else io.BytesIO(file.read())
@@ -114,29 +114,32 @@ def _upright_size(image: "Image") -> tuple[int, int]:
 
 def _upright_rgb(image: "Image") -> "Image":
     from PIL import ImageOps
+    from PIL.Image import alpha_composite, new
 
     if _orientation(image) != 1:
         image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I;16"):  # converting would clip to white rather than scale
         image = image.convert("I").point(lambda value: value / 256)
+    if image.has_transparency_data:  # converting would show the black beneath
+        image = alpha_composite(new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")
 
 
 def photo_size(file: File) -> tuple[int, int]:
     """Width and height when upright, from the header alone."""
-    with _opened(file) as image:
+    with opened(file) as image:
         return _upright_size(image)
 
 
 def open_photo(file: File) -> "Image":
     """The upright photo, as RGB."""
-    with _opened(file) as image:
+    with opened(file) as image:
         return _upright_rgb(image)
 
 
 def upright(file: File, longest: int | None = None) -> Photo:
     """The photo as a browser can show it, with no side longer than `longest`."""
-    with _opened(file) as image:
+    with opened(file) as image:
         size = _upright_size(image)
         fits = longest is None or max(size) <= longest
         if fits and image.format in ("JPEG", "PNG") and _orientation(image) == 1:

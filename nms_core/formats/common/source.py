@@ -3,13 +3,14 @@
 import io
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from nms_core.formats.common.files import File, split_name
-from nms_core.formats.common.part import Part
+from nms_core.formats.common.files import File, NamedFile, split_name
+from nms_core.formats.common.parsed import Parsed
+from nms_core.model import Dataset
 from nms_core.model.errors import InputError
 
 _OPENING_BYTES = 1 << 16
@@ -20,12 +21,20 @@ _OPENING_LINES = 30
 class Source:
     file: File
     progress: Callable[[float], None] = lambda fraction: None
-    head: str | None = None  # the family of a raw head, where the caller names it
+    # What the caller says about the file, as `load` describes it.
+    box_format: str | None = None
+    columns: str | None = None
+    instances: str | None = None
+    head: str | None = None
     input_size: tuple[int, int] | None = None
 
     @property
     def name(self) -> str:
         return self.file.name
+
+    @property
+    def folder(self) -> str:
+        return split_name(self.name)[0]
 
     @property
     def stem(self) -> str:
@@ -34,6 +43,10 @@ class Source:
     @property
     def suffix(self) -> str:
         return split_name(self.name)[2]
+
+    def rewritten(self, text: bytes) -> "Source":
+        """The same file with tidier text, whose lines keep their numbers."""
+        return replace(self, file=NamedFile(self.name, text))
 
     def image_id(self, *position: int | str) -> str:
         """For images that a file does not name: its stem, then "stem_1", "stem_2" and so on."""
@@ -61,6 +74,10 @@ class Source:
         lines = islice(io.StringIO(self.opening_text, newline=None), _OPENING_LINES)
         return [line.rstrip("\n") for line in lines]
 
+    @property
+    def is_blank(self) -> bool:
+        return self.file.size <= _OPENING_BYTES and not self.opening_text.strip()
+
     def text(self) -> str:
         try:
             return self.data.decode(self._encoding)
@@ -85,7 +102,27 @@ class Source:
         return f"{self.name}, line {data.count(ends, 0, offset) + 1}, column {column}"
 
 
+class Declared(NamedTuple):
+    """What a data.yaml or a run's args.yaml says about the label files below it."""
+
+    file: str = ""
+    names: dict[int, str] | None = None
+    task: str | None = None
+    keypoints: tuple[int, int] | None = None  # how many, and the numbers in each
+
+
 class Format(NamedTuple):
     title: str
     recognises: Callable[[Source], bool]
-    read: Callable[[Source], list[Part]]
+    read: Callable[[Source], list[Any]]  # Parsed; or, with `settle`, whatever that takes
+    # For files that do not say what their columns mean: one reading for a whole folder.
+    settle: Callable[[list[Any], Declared], list[Parsed]] | None = None
+
+
+class Writer(NamedTuple):
+    """`write` gives one file's bytes or, with no `suffix`, the files of a folder by name."""
+
+    title: str
+    suffix: str | None
+    write: Callable[[Dataset[Any]], Any]
+    keeps: frozenset[str] = frozenset()  # of "masks", "crowd", "ignored" and "sources"

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nms_core.formats.common.files import File
+from nms_core.formats.common.questions import TablePreview
 from nms_core.model import ImageInfo, Scene
 from nms_core.model.checks import Flags, Floats, Ints
 from nms_core.model.masks import Masks
@@ -28,31 +29,50 @@ class Classes(NamedTuple):
 
 
 @dataclass(eq=False)
-class Part:
+class Parsed:
     """Boxes as the file has them. Without scores they are ground truth."""
 
     images: list[ImageInfo]
-    boxes: Floats
+    boxes: Floats  # n × 4, or n × 4 × 2 for the corners of rotated boxes
     where: Callable[[int], str]  # the file, line and column of a row
     box_format: str | None = "xyxy"  # None where the file leaves it open
     image_of: Ints | None = None  # for each row; None where all belong to the first image
     classes: Classes | None = None
     scores: Floats | None = None
     objectness: Floats | None = None
+    sources: Classes | None = None  # the model, flip or tile of each row
     crowd: Flags | None = None
+    ignored: Flags | None = None
     masks: Masks | None = None
+    outlines: Sequence[Any] | None = None  # each row's polygons; masks once the size is known
     notices: list[str] = field(default_factory=list)
+    reading: str = ""  # how the file was understood, where its format alone does not say
+    left_out: str = ""  # what it holds that is not a box, such as "points and lines"
 
     box_choices: tuple[str, ...] = ("xyxy", "xywh", "cxcywh")  # where `box_format` is None
     corners_by_custom: bool = False  # an open convention means corners, if the numbers allow
     normalised: bool | None = None  # None: the numbers tell
     undecided: bool = False  # no boxes, so it may be candidates or ground truth
     takes_names: bool = False  # classes count from 0, as in a names file that lies nearby
-    scope: str = ""  # the folder within which the images' ids are unique, if only there
+    scope: str | None = None  # the folder or sequence within which its images' ids are unique
     to_image: Callable[[Floats, Size], Floats] | None = None  # from a model's input pixels
     photos: list[File] = field(default_factory=list)
     scene: Scene | None = None
+    table: TablePreview | None = None
     name: str = ""  # the file's
+    origin: str = ""  # the file or folder that was given, for telling models apart
+
+    @classmethod
+    def empty(cls, id: str) -> "Parsed":
+        return cls([ImageInfo(id)], np.empty((0, 4)), str, undecided=True, normalised=False)
+
+    @property
+    def image_of_rows(self) -> Ints:
+        return np.zeros(len(self.boxes), np.int64) if self.image_of is None else self.image_of
+
+    @property
+    def rotated(self) -> bool:
+        return self.boxes.ndim == 3
 
 
 def tidy(text: str) -> str:
@@ -142,12 +162,21 @@ def box_array(rows: Sequence[Any]) -> Floats:
 
 
 def image_info(
-    id: int | str, file_name: str | None = None, width: Any = None, height: Any = None
+    id: int | str,
+    file_name: str | None = None,
+    width: Any = None,
+    height: Any = None,
+    group: int | str | None = None,
 ) -> ImageInfo:
     """Tools write a size of 0 or -1 where they do not know it."""
-    if not all(side is not None and 1 <= side < 2**31 for side in (width, height)):
-        return ImageInfo(id, file_name or None)
-    return ImageInfo(id, file_name or None, round(width), round(height))
+    sized = all(side is not None and 1 <= side < 2**31 for side in (width, height))
+    width, height = (round(width), round(height)) if sized else (None, None)
+    return ImageInfo(id, file_name or None, width, height, None if group is None else str(group))
+
+
+def is_yes(value: Any) -> bool:
+    """A flag, as files write it. DOTA marks objects that a crop has cut with 2."""
+    return str(number_or_text(value)).lower() in ("1", "2", "true", "yes", "difficult", "ignore")
 
 
 def shown(value: Any) -> str:
