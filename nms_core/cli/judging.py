@@ -52,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         flag, default = f"--{setting.name.replace('_', '-')}", setting.default
         text = f"{setting.help} (default: {default})"
         add(flag, type=from_text, default=default, metavar=shape, help=text)
-    options.add_reading(parser)
+    options.add_reading(parser, truth=True)
     detect.add_detection_arguments(parser)
 
 

@@ -91,7 +91,7 @@ def _objects_found(candidates: Dataset[Detections], truth: Dataset[Boxes], pairs
     for our, their in list(pairs.items())[:: len(pairs) // _CHECKED_IMAGES + 1]:
         boxes = candidates.items.boxes[best_rows(candidates, our, _CHECKED_BOXES)]
         labelled = truth.items.boxes[slice(*truth.offsets[their : their + 2])]
-        found += np.count_nonzero((iou_matrix(labelled, boxes) > 0.5).any(axis=1))
+        found += int((iou_matrix(labelled, boxes) > 0.5).any(axis=1).sum())
     return found
 
 

@@ -1,11 +1,14 @@
 """Boxes that were read as fractions, in the pixels of images whose size is known at last."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
-from nms_core.model import Items, Masks
+from nms_core.model import Boxes, Masks
 from nms_core.model.checks import Floats, Ints
+
+Items = TypeVar("Items", bound=Boxes)
 
 
 def _stretched(runs: Ints, old: Ints, new: Ints) -> Ints:

@@ -163,7 +163,7 @@ def _images(columns: _Columns, listed: list[_Image], stem: str) -> tuple[list[Im
             i.file_name,
             i.width,
             i.height,
-            _first(i.group, i.video_id, i.sequence, i.seq_id),
+            group=_first(i.group, i.video_id, i.sequence, i.seq_id),
         )
         for i in listed
     ]

@@ -127,9 +127,8 @@ def _from_tracks(root: Element, stem: str) -> tuple[list[ImageInfo], list[Drawn]
         image_info(
             frame if one_video else f"{task}/{frame}",
             f"frame_{frame:06d}.png" if one_video else f"{task}/frame_{frame:06d}.png",
-            size[0],
-            size[1],
-            task,
+            *size,
+            group=task,
         )
         for task, frame in place
     ]

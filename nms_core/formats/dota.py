@@ -71,7 +71,8 @@ def _one_word(text: str) -> str:
 
 def _write(dataset: Dataset[Any]) -> dict[str, bytes]:
     need_pixels(dataset)
-    files, everything = {}, dataset.items
+    files: dict[str, bytes] = {}
+    everything = dataset.items
     if isinstance(everything, Detections):
         stems = [_one_word(stem_of(name)) for name in image_names(dataset)]
         images = np.repeat(stems, np.diff(dataset.offsets))

@@ -39,7 +39,7 @@ def is_named_as_mask(name: str) -> bool:
 def _pixels(file: File) -> NDArray[Any]:
     with photos.opened(file) as image:
         if image.mode in ("RGB", "RGBA"):
-            return np.asarray(image.convert("RGB")) @ np.array([1 << 16, 1 << 8, 1], np.int32)  # type: ignore[no-any-return]
+            return np.asarray(image.convert("RGB")) @ np.array([1 << 16, 1 << 8, 1], np.int32)
         pixels = np.array(image.getchannel(0) if image.mode == "LA" else image, np.int32)
         if image.mode == "P" and len(np.unique(pixels[pixels > 0])) > 1:
             pixels[pixels == _VOC_BORDER] = 0

@@ -17,7 +17,14 @@ CASES = Path(__file__).with_name("cases")
     ("name", "options", "count", "label", "score", "box"),
     [
         ("dota.txt", {}, 2, "ship", None, [100, 50, 200, 80]),
-        ("score_second.txt", {"columns": "class,score,cx,cy,w,h"}, 3, "3", 0.9, [0.4, 0.3, 0.6, 0.7]),
+        (
+            "score_second.txt",
+            {"columns": "class,score,cx,cy,w,h"},
+            3,
+            "3",
+            0.9,
+            [0.4, 0.3, 0.6, 0.7],
+        ),
         ("pose_large_person.txt", {"image_size": (640, 480)}, 1, "0", 0.9, [200, 40, 520, 470]),
         ("pose_declared", {}, 1, "tool", None, [0.4, 0.4, 0.6, 0.6]),
         ("tracked.txt", {}, 2, "0", 0.91, [0.4, 0.4, 0.6, 0.6]),

@@ -141,7 +141,8 @@ def possible_layouts(rows: Sequence[Sequence[str]], alone: bool) -> list[Layout]
     numeric = {at: n for at, values in columns.items() if (n := _numbers(values)) is not None}
     texts = [at for at in columns if at not in numeric]
     first = columns.get(0, ("",))
-    images: list[int | None] = [at for at in texts if is_photo(columns[at][0])][:1]
+    images: list[int | None] = [at for at in texts if is_photo(columns[at][0])]
+    del images[1:]
     if not images and len(texts) == 2:
         images = [texts[0]]
     elif not images:

@@ -69,12 +69,13 @@ def check_outputs(
     photos: files and folders that only photos are taken from, so that results may lie there.
     """
     wanted = [output for output in outputs if output is not None and not _is_stream(output)]
-    inputs, photos = list(filter(None, inputs)), list(filter(None, photos))
+    read = [given for given in inputs if given]
+    pictured = [given for given in photos if given]
     for output in wanted:
         _check_writable(output)
-        for given in (*inputs, *filter(os.path.isfile, photos)):
+        for given in read + [file for file in pictured if Path(file).is_file()]:
             _check_apart(output, given)
-        _check_no_photo_is_lost(output, [*inputs, *photos])
+        _check_no_photo_is_lost(output, read + pictured)
     for first, second in combinations(wanted, 2):
         if _same_file(_real(first), _real(second)):
             raise InputError(f"{second} is named for two outputs. Give each a file of its own.")

@@ -166,6 +166,7 @@ def image_info(
     file_name: str | None = None,
     width: Any = None,
     height: Any = None,
+    *,
     group: int | str | None = None,
 ) -> ImageInfo:
     """Tools write a size of 0 or -1 where they do not know it."""

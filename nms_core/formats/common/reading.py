@@ -326,7 +326,7 @@ def load(
     given = [declarations.read(Source(file)) for file in (() if names is None else gather(names))]
     each = gather_each(source)
     files = [file for own in each for file in own]
-    options = {**chosen, "head": head, "input_size": input_size}
+    options: dict[str, Any] = {**chosen, "head": head, "input_size": input_size}
     parse = partial(
         parse_files, declared=given, answers=answers or {}, progress=progress, **options
     )

@@ -127,7 +127,7 @@ def unnamed_opening(source: Source) -> Opening | None:
 
 def _numbers_of(array: Any) -> NDArray[Any]:
     """A pyarrow array's values, with NaN for nulls. Only `to_numpy` has to import pandas."""
-    return array.to_numpy(zero_copy_only=False) if array.null_count else np.from_dlpack(array)  # type: ignore[no-any-return]
+    return array.to_numpy(zero_copy_only=False) if array.null_count else np.from_dlpack(array)
 
 
 @dataclass

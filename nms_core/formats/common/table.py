@@ -137,7 +137,7 @@ def _images(table: Table, named: Flags, stem: str) -> tuple[list[ImageInfo], Int
         is_video = key.keys() >= {"image", "frame"} and not is_named
         width, height = (None if side is None else side[row] for side in sides)
         group = str(key.get("group", name if is_video else "")) or None
-        images.append(image_info(id, name if is_named else None, width, height, group))
+        images.append(image_info(id, name if is_named else None, width, height, group=group))
     return images, np.repeat(np.append(0, runs), np.diff(firsts, prepend=0, append=len(named)))
 
 
@@ -160,11 +160,11 @@ def _rows_with_boxes(table: Table, layout: Layout, where: Where) -> tuple[Flags,
     filled = np.ones(len(gaps), bool)
     if gaps.any():
         # A row with neither box nor score stands for an image with nothing in it.
-        filled = ~(gaps.all(axis=1) & blank.get("score", True))
+        filled[:] = ~(gaps.all(axis=1) & blank.get("score", True))
     if filled.sum() > 1:
         _refuse_totals(table, len(filled) - 1 - int(filled[::-1].argmax()), layout, where)
-    if gaps.any() and (missing := np.argwhere(gaps & filled[:, None])).size:
-        row, side = missing[0].tolist()
+    if gaps.any() and (holes := np.argwhere(gaps & filled[:, None])).size:
+        row, side = holes[0].tolist()
         place = where(row, layout.shape[side % len(layout.shape)])
         raise InputError(f"{place}: the value is missing.")
     for role, is_blank in blank.items():

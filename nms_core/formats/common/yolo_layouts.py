@@ -104,10 +104,10 @@ class RaggedRows:
 def _wrong_widths(rows: RaggedRows, layout: RowLayout) -> Flags:
     sizes: Ints = (rows.widths[:1] if rows.width else rows.widths) - 1 - layout.tail
     if layout.shape == "outline":  # Roboflow writes boxes among outlines
-        return (sizes < 4) | (sizes % 2 == 1) | (sizes.max() <= 4)  # type: ignore[no-any-return]
+        return (sizes < 4) | (sizes % 2 == 1) | (sizes.max() <= 4)
     if layout.shape == "keypoints":
-        return (sizes != sizes[0]) | (sizes <= 4) | ((sizes - 4) % layout.numbers != 0)  # type: ignore[no-any-return]
-    return sizes != (8 if layout.shape == "corners" else 4)  # type: ignore[no-any-return]
+        return (sizes != sizes[0]) | (sizes <= 4) | ((sizes - 4) % layout.numbers != 0)
+    return sizes != (8 if layout.shape == "corners" else 4)
 
 
 def _not_fractions(rows: RaggedRows, layout: RowLayout) -> Flags:
@@ -162,7 +162,7 @@ def first_fault(rows: RaggedRows, layout: RowLayout) -> Fault | None:
 def leaves_image(boxes: Floats) -> Flags:
     """For boxes as centre and size; by more than rounding explains."""
     reach = np.abs(boxes[:, :2] - 0.5) + boxes[:, 2:4] / 2
-    return (reach > 0.52).any(axis=1) | (boxes[:, 2:4] < 0).any(axis=1)  # type: ignore[no-any-return]
+    return np.asarray(((reach > 0.52) | (boxes[:, 2:4] < 0)).any(axis=1))
 
 
 def _crossings(points: Floats) -> int:
@@ -207,7 +207,7 @@ class _Keypoints(NamedTuple):
         points = shapes[:, 4:].reshape(len(shapes), -1, numbers)
         found = (points[..., :2] > 0).any(axis=2)  # 0, 0 is a point that was not found
         offsets, sizes = np.abs(points[..., :2] - shapes[:, None, :2]), shapes[:, None, 2:4]
-        strays, far = ((offsets > k * sizes).any(axis=2)[found].sum() for k in (0.55, 0.75))
+        strays, far = (((offsets > k * sizes).any(axis=2) & found).sum() for k in (0.55, 0.75))
         steps = np.abs(np.diff(points, axis=1))
         flags = points[..., 2:]
         flagged = np.isin(flags, (0, 1, 2)).all() and flags.size > (1 if 2 in flags else 3)
