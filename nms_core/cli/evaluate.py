@@ -18,6 +18,7 @@ _COUNTS = {"objects": "Objects", "misses": "Misses", "false_alarms": "False alar
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     judging.add_arguments(parser)
     options.add_method(parser, default=None)
+    options.add_saved_settings(parser)
     add = parser.add_argument_group("output").add_argument
     add(
         "--require",
@@ -72,9 +73,9 @@ def run(arguments: argparse.Namespace) -> int:
     required = [text for texts in arguments.require for text in texts.split(",")]
     for text in required:
         Requirement.parse(text)
-    keywords = options.method_keywords(arguments) | judging.rules(arguments)
+    keywords = options.all_keywords(arguments) | judging.rules(arguments)
     workspace = judging.opened(arguments.files, arguments)
-    found = evaluate(workspace, None, arguments.method, **keywords)
+    found = evaluate(workspace, None, **keywords)
     checks = [found.check(text) for text in required]
     print(_document(found, checks) if arguments.json else _summary(found, checks))
     evaluator = found.evaluator

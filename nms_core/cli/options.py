@@ -74,6 +74,54 @@ def method_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     return {key.removeprefix(_SETTING): value for key, value in typed if key.startswith(_SETTING)}
 
 
+def _class_settings(text: str) -> tuple[int | str, dict[str, Any]]:
+    from nms_core.addresses.setting_text import from_text
+
+    name, _, listed = text.rpartition(":")
+    pairs = [pair.partition("=") for pair in listed.split(",")]
+    if not name.strip() or not all(value for _, _, value in pairs):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a class and its settings, such as person:iou-threshold=0.6"
+        )
+    own = {key.strip().replace("-", "_"): from_text(value) for key, _, value in pairs}
+    return int(name) if name.strip().isdecimal() else name.strip(), own
+
+
+def add_saved_settings(parser: argparse.ArgumentParser) -> None:
+    """What lets a command apply anything that `tune` recommends."""
+    add = parser.add_argument_group("saved settings, and settings by class").add_argument
+    add(
+        "--settings",
+        type=Path,
+        metavar="FILE",
+        help="a file from `tune --save-settings`; flags that are typed go before it",
+    )
+    add(
+        "--per-class",
+        type=_class_settings,
+        action="append",
+        default=[],
+        metavar="CLASS:SETTING=X",
+        help="one class's thresholds, as in person:iou-threshold=0.6,score-threshold=0.3",
+    )
+
+
+def all_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The method and its settings, from the flags of `add_method` and `add_saved_settings`."""
+    from nms_core.model.errors import InputError
+    from nms_core.model.settings_file import read_settings
+
+    saved = read_settings(arguments.settings) if arguments.settings else {}
+    method = arguments.method or saved.get("method", "greedy")
+    if saved.get("method", method) != method:
+        raise InputError(f"{arguments.settings} is for the method {saved['method']}, not {method}.")
+    keywords = saved | method_keywords(arguments) | {"method": method}
+    for name, own in arguments.per_class:
+        per_class = keywords.setdefault("per_class", {})
+        per_class[name] = per_class.get(name, {}) | own
+    return keywords
+
+
 def size(text: str) -> tuple[int, int]:
     """A width and a height, typed as 640x480, or as 640 for a square."""
     sides = re.fullmatch(r"\s*(\d+)\s*(?:[x×,]\s*(\d+)\s*)?", text, re.IGNORECASE)

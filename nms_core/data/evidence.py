@@ -70,6 +70,8 @@ def _measurable(best: Detections) -> tuple[Shapes, Ints]:
     rows = np.arange(len(best))
     if best.masks is not None and (best.masks.sizes == best.masks.sizes[0]).all():
         return shapes_of(best.boxes, best.masks), rows
+    if best.corners is not None:
+        return shapes_of(best.boxes, corners=best.corners), rows
     large = (best.boxes[:, 2:] - best.boxes[:, :2]).min(axis=1) >= _SMALLEST_ROUNDED_SIDE
     if large.any() and not (best.boxes % 1).any():  # rounding blurs small boxes' overlaps
         rows = rows[large]

@@ -149,7 +149,7 @@ def _from_array(source: Source, id: str, array: Array) -> list[Parsed]:
         return [_from_masks(source, id, _masks(array))]
     if array.ndim == 2 and (source.head or max(array.shape) >= _FEWEST_HEAD_ROWS):
         array = array[None]
-    if array.ndim != 3 or not len(array):
+    if array.ndim != 3 or not len(array) or not (array.size or array.shape[2] in (4, 5, 6)):
         raise InputError(
             f"An array of shape {array.shape} is not n × 5 or n × 6 (x1, y1, x2, y2, score, class),"
             " n × H × W masks, or the 1 × n × k output of a YOLO model."
@@ -157,7 +157,7 @@ def _from_array(source: Source, id: str, array: Array) -> list[Parsed]:
     limits.check(len(array), limits.FILES, "images", "The array")
     ids = [id] if len(array) == 1 else [f"{id}_{at}" for at in range(len(array))]
     is_table = array.shape[2] in (4, 5) and array.shape[1] < _FEWEST_HEAD_ROWS and not source.head
-    read = _from_table if is_table else _from_head
+    read = _from_table if is_table or not array.size else _from_head
     return [read(source, own, rows) for own, rows in zip(ids, array, strict=True)]
 
 

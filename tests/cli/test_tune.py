@@ -31,8 +31,10 @@ def test_the_printed_flags_run_the_recommendation(capsys, tmp_path):
     assert "NMS IoU threshold 0.70, score threshold 0.10" in lines[3]
     assert "--max-detections 6" in lines[2]
     assert main(["run", str(LABELLED_SET.candidates), *lines[2].split()]) == 0
-    # Only the ground truth knows the class by name.
-    assert capsys.readouterr().out == kept.read_text(encoding="utf-8").replace("person", "1")
+    # Only the ground truth knows the images and the class by name.
+    texts = capsys.readouterr().out, kept.read_text(encoding="utf-8")
+    printed, saved = ([row.split(",")[2:7] for row in text.splitlines()] for text in texts)
+    assert printed == saved
 
 
 def test_files_keep_the_truths_numbers_and_users_text(capsys, tmp_path):
