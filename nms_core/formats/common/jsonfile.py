@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from nms_core.compiled import kernel
+from nms_core.compiled import single_pass, unsigned
 from nms_core.formats.common import limits
 from nms_core.formats.common.parsed import shown
 from nms_core.formats.common.source import Source
@@ -37,17 +37,17 @@ _PLAIN_WORDS = {
 _keys: WeakKeyDictionary[Source, frozenset[str]] = WeakKeyDictionary()
 
 
-@kernel
+@single_pass
 def _outline(text: NDArray[np.uint8], step: int) -> tuple[int, int, list[int]]:
     """The deepest nesting, the number of outermost commas, and one of them every `step` bytes."""
     depth = deepest = commas = at = 0
     cuts = [0]
     while at < len(text):
-        byte = text[np.uint64(at)]
+        byte = text[unsigned(at)]
         if byte == 34:  # a string runs to the next quote that has no backslash before it
             at += 1
-            while at < len(text) and text[np.uint64(at)] != 34:
-                at += 2 if text[np.uint64(at)] == 92 else 1
+            while at < len(text) and text[unsigned(at)] != 34:
+                at += 2 if text[unsigned(at)] == 92 else 1
         elif byte | 32 == 123:  # [ or {
             depth += 1
             deepest = max(deepest, depth)
