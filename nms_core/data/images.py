@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import PurePosixPath
 
-import numpy as np
-
 from nms_core.data.sampling import best_rows
 from nms_core.formats import objects
 from nms_core.formats.common.files import split_name
