@@ -5,7 +5,9 @@ import shlex
 import shutil
 from pathlib import Path
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
 import nms_core as nms
 from nms_core import cli
@@ -46,3 +48,13 @@ def test_the_table_of_methods_agrees_with_the_registry(method):
     own = ", ".join(f"`{setting.name}` {setting.default}" for setting in method.own_settings)
     row = f"| `{method.name}` | {own} | {method.default_score_threshold or 'none'} |"
     assert row.replace("  ", " ") in (ROOT / "docs/methods.md").read_text("utf-8")
+
+
+def test_the_example_notebook_runs(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    notebook = nbformat.read(ROOT / "docs/tuning.ipynb", 4)
+    NotebookClient(notebook, timeout=600).execute()
+    shown = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    pages = [output.data["text/html"] for output in shown if "text/html" in output.get("data", {})]
+    assert len(pages) == 2 and "F1" in pages[0] and "nms-player" in pages[1]
+    assert any("import torch" in output.get("text", "") for output in shown)

@@ -72,10 +72,12 @@ def _without_letterbox(masks: Any, size: tuple[int, int]) -> Flags:
     """Ultralytics' masks have the size of the model's input, with the photo centred in it."""
     masks = as_array(masks, "masks")
     scale = min(np.divide(masks.shape[1:], size))
-    rows, columns = (
-        ((padded - side * scale) / 2 + (np.arange(side) + 0.5) * scale).astype(int)
-        for padded, side in zip(masks.shape[1:], size, strict=True)
-    )
+
+    def nearest(padded: int, side: int) -> Ints:
+        shown = round(side * scale)
+        return (padded - shown) // 2 + ((np.arange(side) + 0.5) * shown / side).astype(np.int64)
+
+    rows, columns = map(nearest, masks.shape[1:], size)
     return (masks > 0.5)[:, rows[:, None], columns]
 
 
