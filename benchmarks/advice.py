@@ -154,7 +154,7 @@ def verdicts(population, trials, random):
     yield claim('"Real" on 100 images, from IoU 0.7 and score 0.15', found[1::2], least=0.9)
 
 
-def _shaken(dataset, random):
+def shaken(dataset, random):
     """As the next frame of a still camera: boxes move by about a pixel, and scores by 3%."""
     items = dataset.items
     changes = {"boxes": items.boxes + np.tile(random.normal(0, 1, (len(items), 2)), 2)}
@@ -168,7 +168,7 @@ def near_duplicates(population, trials, random):
     for scenes, frames in (4, 15), (12, 5):
         for _ in range(trials):
             images = random.permutation(np.repeat(population.split(scenes, random)[0], frames))
-            sides = [_shaken(side, random) for side in population.sides(images)]
+            sides = [shaken(side, random) for side in population.sides(images)]
             advice = population.asker(sides)(**best)
             grouped.append(advice.groups.count <= 1.5 * scenes)
             false.append(advice.verdict == "real")

@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable, MutableMapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from nms_core.data import Workspace
 from nms_core.data.classes import ClassMap
 from nms_core.evaluation.inputs import evaluator_of, workspace_of
@@ -58,6 +60,30 @@ def _by_convenience(sweeps: list[GoalSweep], today: Settings, items: Detections)
         )
 
     return sorted(sweeps, key=inconvenience)
+
+
+def _searched(
+    study: Study,
+    goal: Goal,
+    grids: list[ParameterGrid],
+    today: Settings,
+    advice_from: Callable[[list[GoalSweep]], Advice],
+    progress: Progress,
+    first_answer: Callable[[Advice], None] | None,
+) -> Advice:
+    """Sweep what has not been swept. A rival that wins on a coarse grid is then swept in full."""
+    planned, sweeps = study.plan(grids, today), []
+    shares = [0, *np.linspace(0.4, 0.95, len(planned))]
+    for at, grid in enumerate(planned):
+        swept = study.sweep(grid, share_of(progress, *shares[at : at + 2]))
+        sweeps.append(GoalSweep.of(swept, goal, study))
+        if first_answer and at == 0 and not all(map(study.has_swept, planned)):
+            first_answer(advice_from(sweeps))
+    advice = advice_from(sweeps)
+    if at := sweeps.index(advice.sweep):
+        swept = study.sweep(study.refined(advice.grid_of(sweeps[at])), share_of(progress, 0.95, 1))
+        sweeps[at] = GoalSweep.of(swept, goal, study)
+    return advice_from(sweeps)
 
 
 def _test_workspace(test: Any, class_map: ClassMap | None, only_shared: bool) -> Workspace:
@@ -163,12 +189,9 @@ def tune(
             study, goal, today, grids, ordered, competes, test_study, again=again, target=target
         )
 
-    sweeps: list[GoalSweep] = []
-    for swept, more_to_sweep in study.sweeps(grids, today, share_of(progress, 0, 0.85)):
-        sweeps.append(GoalSweep.of(swept, goal, study))
-        if first_answer and more_to_sweep and len(sweeps) == 1:
-            first_answer(advice_from(sweeps))
-    advice = advice_from(sweeps)
+    advice = _searched(
+        study, goal, grids, today, advice_from, share_of(progress, 0, 0.85), first_answer
+    )
     progress(0.85, "Testing on held-out images")
     _ = advice.verdict
     progress(0.95, "Trying thresholds by class")

@@ -13,7 +13,7 @@ from nms_core.tuning.resampling import FEWEST_GROUPS, RESAMPLED, WHOLE
 
 # Standard errors. Both these images and the next vary, so 9 in 10 takes 1.28 × √2; the rest
 # allows for picking the luckiest of many settings.
-_MARGIN = 2.0
+_MARGIN = 2.3
 
 
 class Standing(IntEnum):

@@ -59,6 +59,10 @@ class ParameterGrid:
         return variant_title(self.base)
 
     @property
+    def key(self) -> Hashable:
+        return variant_key(self.base), self.values, self.thresholds
+
+    @property
     def vary(self) -> Vary:
         return (self.base.swept.name, self.values) if self.base.swept else None
 
@@ -91,7 +95,8 @@ def _variants(
     held = {name: today[name] for name in _AS_TODAY}
     choices: dict[str, Sequence[Any]] = {}
     if "kernel" in method.settings:
-        choices["kernel"] = method.settings["kernel"].choices
+        kernels = method.settings["kernel"].choices  # a hard cut is greedy NMS over again
+        choices["kernel"] = [kernel for kernel in kernels if named or kernel != "hard"]
     if items.masks is not None and "suppress_on" in method.settings:
         choices["suppress_on"] = ["boxes", "masks"] if method.uses_masks else ["boxes"]
     for aware, change, *picks in product(

@@ -17,6 +17,9 @@ FEWEST_GROUPS = 8  # resampling fewer gives intervals that are far too narrow
 # A search's samples: the whole set, the set without each fold, then resamplings.
 WHOLE, RESAMPLED = 0, slice(1 + FOLDS, None)
 _SEARCH_DRAWS, _GAIN_DRAWS = 34, 200
+# The variance counts twice, as these images are a sample and so are the next. Resampling
+# understates it a little, and more for AP, where it cannot add the classes that a sample lacks.
+_VARIANCES = {False: 2.2, True: 2.8}
 _UNSEEN_CHANGES = 1.0  # boxes that could have gone either way, though none in this set did
 
 
@@ -81,8 +84,8 @@ def gain_from(goal: Goal, groups: Groups, before: Metrics, *afters: Metrics) -> 
     for after in afters:
         differences = goal.merit(after) - goal.merit(before)
         unseen = _UNSEEN_CHANGES * max(goal.grain(old), goal.grain(after.at(WHOLE))) ** 2
-        # The variance counts twice: these images are a sample, and so are the next.
-        half = _students_t(groups) * math.sqrt(2 * (differences[1:].var() + unseen))
+        variance = _VARIANCES[goal.ranked] * (differences[1:].var() + unseen)
+        half = _students_t(groups) * math.sqrt(variance)
         estimates.append(float(differences[WHOLE]))
         ends += [estimates[-1] - half, estimates[-1] + half]
     return Gain(estimates[0], min(ends), max(ends), old, afters[0].at(WHOLE))

@@ -1,6 +1,6 @@
 """The sweeps of one labelled set. They serve every goal, so each is made once and remembered."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 from nms_core.data.evidence import Support
 from nms_core.evaluation.evaluator import Evaluator, Marked, Runs
 from nms_core.evaluation.metrics import RANKED, Metrics, Scorer
-from nms_core.evaluation.pool import Progress, share_of
+from nms_core.evaluation.pool import Progress
 from nms_core.evaluation.sweeping import changed, measure
 from nms_core.methods import Settings, configure
 from nms_core.model.errors import InputError
@@ -24,7 +24,7 @@ from nms_core.tuning.thresholds import lowest_threshold, search_thresholds
 _SMALL_SET = 20_000  # candidates; up to here every variant is swept in full
 _COMMON_DEPTH = 2.5  # boxes kept per object, at the threshold from which all variants are swept
 _MOST_RESULTS = 10
-_RIVAL_THRESHOLDS = 6  # where each needs runs of its own
+_COARSE_THRESHOLDS = 5  # where each needs runs of its own
 
 
 class Swept(NamedTuple):
@@ -76,47 +76,44 @@ class Study:
         self._judged = dict([*self._judged.items()][-_MOST_RESULTS:]) | {key: marked}
         return marked
 
-    def _rival(self, grid: ParameterGrid, coarse: bool) -> ParameterGrid:
+    def _shallow(self, grid: ParameterGrid, coarse: bool) -> ParameterGrid:
+        """From the common threshold up and, if coarse, at every third value."""
         thresholds = [value for value in self.thresholds if value >= self.common_threshold]
-        if self.small:
+        if not coarse or self.small:
             return grid.over(thresholds)
-        step = 2 if coarse and not grid.base.method.many_thresholds else 1
-        values = grid.values[len(grid.values) % 2 :: step] if step > 1 else grid.values
-        return replace(grid, values=values or grid.values).over(thresholds, _RIVAL_THRESHOLDS)
+        values = grid.values[2::3] or grid.values
+        return replace(grid, values=values).over(thresholds, _COARSE_THRESHOLDS)
 
-    def _sweep(self, grid: ParameterGrid, progress: Progress) -> Swept:
-        ap_at = sorted({grid.thresholds[0], self.common_threshold})
-        grid = replace(grid, thresholds=tuple(sorted({*grid.thresholds, *ap_at})))
-        metrics = measure(
-            self.scorers[True], grid.base, grid.vary, grid.thresholds, progress, ap_at
-        )
-        absent = dict.fromkeys(RANKED, np.broadcast_to(np.nan, metrics.hits.shape))
-        ranked = metrics.at(slice(None), [grid.thresholds.index(value) for value in ap_at])
-        return Swept(grid, replace(metrics, **absent), ranked)
-
-    def sweeps(
-        self, grids: Sequence[ParameterGrid], today: Settings, progress: Progress
-    ) -> Iterator[tuple[Swept, bool]]:
-        """The first grid in full, and then its rivals, which on a large set are tried coarsely.
-
-        With each comes whether any of the rest has yet to be made.
-        """
+    def plan(self, grids: Sequence[ParameterGrid], today: Settings) -> list[ParameterGrid]:
+        """The first grid in full, and then its rivals, which on a large set are tried coarsely."""
         first, *others = grids
         # Ignoring classes multiplies the pairs, so on a large set not every method tries it.
-        wanted = [first] + [
-            self._rival(grid, coarse=grid.base.method is not first.base.method)
+        return [first] + [
+            self._shallow(grid, coarse=True)
             for grid in others
             if self.small
             or grid.base.method is first.base.method
             or grid.base["class_aware"] == first.base["class_aware"]
             or variant_key(grid.base) == variant_key(today)
         ]
-        keys = [(variant_key(grid.base), grid.values, grid.thresholds) for grid in wanted]
-        shares = [0, *np.linspace(5 / (len(wanted) + 4), 1, len(wanted))]
-        for at, (grid, key) in enumerate(zip(wanted, keys, strict=True)):
-            if key not in self._swept:
-                self._swept[key] = self._sweep(grid, share_of(progress, *shares[at : at + 2]))
-            yield self._swept[key], not self._swept.keys() >= set(keys)
+
+    def refined(self, grid: ParameterGrid) -> ParameterGrid:
+        """A rival's whole grid, as it is swept once it has won."""
+        return self._shallow(grid, coarse=False)
+
+    def has_swept(self, grid: ParameterGrid) -> bool:
+        return grid.key in self._swept
+
+    def sweep(self, grid: ParameterGrid, progress: Progress) -> Swept:
+        if (key := grid.key) not in self._swept:
+            ap_at = sorted({grid.thresholds[0], self.common_threshold})
+            grid = replace(grid, thresholds=tuple(sorted({*grid.thresholds, *ap_at})))
+            scorer = self.scorers[True]
+            metrics = measure(scorer, grid.base, grid.vary, grid.thresholds, progress, ap_at)
+            absent = dict.fromkeys(RANKED, np.broadcast_to(np.nan, metrics.hits.shape))
+            ranked = metrics.at(slice(None), [grid.thresholds.index(value) for value in ap_at])
+            self._swept[key] = Swept(grid, replace(metrics, **absent), ranked)
+        return self._swept[key]
 
     def runs(self, grid: ParameterGrid) -> Runs:
         """The grid's runs at the common threshold, for thresholds by class."""

@@ -2,13 +2,15 @@ import csv
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import nms_core as nms
 from nms_core import formats
 from nms_core.cli import main
+from nms_core.evaluation.scope import only
 from nms_core.samples import LABELLED_SET
-from tests.tuning.helpers import random_set, reference, suppressed
+from tests.tuning.helpers import random_set, reference, rescored, suppressed
 
 BUNDLED = ["tune", str(LABELLED_SET.candidates), "--truth", str(LABELLED_SET.truth)]
 
@@ -95,3 +97,56 @@ def test_bad_input_gives_one_message(flags, message, capsys):
     printed = capsys.readouterr()
     assert (printed.out, printed.err.count("\n")) == ("", 1)
     assert message in printed.err
+
+
+@pytest.mark.parametrize(
+    "flags", [["--sweep", "s.csv", "-o", "s.csv"], ["--report", "nowhere/r.html"]]
+)
+def test_outputs_are_checked_before_the_search(flags, capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("nms_core.cli.tune.tune", None)
+    assert main([*BUNDLED, *flags]) == 2
+    assert flags[1].split("/")[0] in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def written(folder, **sets):
+    for name, dataset in sets.items():
+        formats.write(dataset, folder / f"{name}.json")
+    return [str(folder / f"{name}.json") for name in sets]
+
+
+def test_files_of_the_same_images_are_compared_and_others_pooled(capsys, tmp_path):
+    candidates, truth = random_set(1, images=30)
+    early = np.arange(len(candidates.items)) < candidates.offsets[15]
+    old, new, first, second, labels = written(
+        tmp_path,
+        old=rescored(candidates, lambda scores: 1.01 - scores),
+        new=candidates,
+        first=only(candidates, early),
+        second=only(candidates, ~early),
+        labels=truth,
+    )
+    asked = ["--truth", labels, "--method", "greedy"]
+    assert main(["tune", old, new, *asked]) == 0
+    assert f"{new} is better than {old}" in capsys.readouterr().out
+    told = []
+    for files in [old, new], [first, second]:
+        assert main(["tune", *files, *asked, "--json"]) == 0
+        told.append(json.loads(capsys.readouterr().out))
+    assert told[0]["against"][old]["differing_images"]
+    assert ("models" in told[0], "models" in told[1]) == (True, False)
+    assert told[0]["metrics"] == told[1]["metrics"]
+
+
+def test_a_cost_and_a_separate_test_set(capsys, tmp_path):
+    other = written(tmp_path, c=random_set(2, images=12)[0], t=random_set(2, images=12)[1])
+    own = written(tmp_path, a=random_set(1, images=12)[0], b=random_set(1, images=12)[1])
+    words = ["tune", own[0], "--truth", own[1], "--goal", "cost", "--miss-cost", "10"]
+    words += ["--test", other[0], "--test-truth", other[1], "--report", str(tmp_path / "r.html")]
+    assert main([*words, "--json"]) == 0
+    told = json.loads(capsys.readouterr().out)
+    there = reference(
+        suppressed(nms.read(other[0]), told["method"], told["settings"]), nms.read(other[1])
+    )
+    assert told["test"]["metrics"]["f1"] == pytest.approx(there["f1"])

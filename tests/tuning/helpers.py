@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+from dataclasses import replace
 
 import numpy as np
 from pycocotools import mask as coco_masks
@@ -159,3 +160,8 @@ def reference(results, truth, matching_iou=0.5, cap=100, on_masks=False):
         "count_error": np.mean([abs(claims[image] - wanted[image]) for image in claims]),
         "kept": len(results),
     }
+
+
+def rescored(candidates, change):
+    items = candidates.items
+    return replace(candidates, items=replace(items, scores=change(items.scores)))
