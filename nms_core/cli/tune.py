@@ -9,6 +9,7 @@ Several files that cover the same images are models to compare, each at its own 
 
 import argparse
 import json
+import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -120,11 +121,14 @@ def _watching() -> Iterator[dict[str, Any]]:
 
 
 def _flags(settings: Settings) -> str:
+    known = settings.method.settings
     keywords = {"method": settings.method.name} | {
         name: value
         for name, value in settings.keywords.items()
-        if value != settings.method.settings[name].default or isinstance(value, float)
+        if name in known and (value != known[name].default or isinstance(value, float))
     }
+    if settings.classes is not None:
+        keywords["classes"] = shlex.quote(",".join(map(str, settings.classes)))
     flags = {name.replace("_", "-"): value for name, value in keywords.items()}
     return " ".join(
         f"--no-{name}" if value is False else f"--{name} {to_text(value)}"
@@ -227,7 +231,7 @@ def run(arguments: argparse.Namespace) -> None:
     elif arguments.json:
         print(json.dumps((comparison or advice).document(), indent=2))
     else:
-        print(comparison or wording.summary(advice, _flags(advice.recommended)))
+        print(comparison or wording.summary(advice, _flags(advice.deployed())))
     beside_the_advice = comparison or arguments.code or arguments.json
     for text in judging.notices(workspace) + (
         advice.notes if beside_the_advice else wording.notes(advice)

@@ -9,7 +9,6 @@ from nms_core.evaluation.evaluator import Evaluator, Marked, batches_of, some_im
 from nms_core.evaluation.linking import shapes_in
 from nms_core.evaluation.matching import Outcome, outcomes_of
 from nms_core.evaluation.metrics import Scorer
-from nms_core.evaluation.sweeping import changed
 from nms_core.geometry import touching_pairs
 from nms_core.methods import Settings
 from nms_core.model.checks import Floats, Ints
@@ -66,7 +65,7 @@ class Curve(NamedTuple):
 def curve(evaluator: Evaluator, settings: Settings, lowest: float) -> Curve:
     """Down to the threshold `lowest`, unless the method's threshold does more than trim."""
     if settings.method.threshold_trims:
-        settings = changed(settings, score_threshold=lowest)
+        settings = settings.changed(score_threshold=lowest)
     marked = evaluator.judge(settings)
     outcomes = outcomes_of(marked.marks)
     claimed = np.sort(-marked.scores[outcomes != Outcome.IGNORED])

@@ -6,14 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nms_core.engine.entering import entries_per_row, entry_scores
-from nms_core.engine.log import NO_LOG
+from nms_core.engine.entering import admitted_scores, entries_per_row
 from nms_core.evaluation.evaluator import Evaluator, ImageBatch, batches_of
-from nms_core.evaluation.linking import joint_shapes, link
+from nms_core.evaluation.linking import joint_shapes, link, moved
 from nms_core.evaluation.matching import Matches, Outcome, match_kept
 from nms_core.evaluation.oracle_recall import oracle_found
 from nms_core.evaluation.pool import in_parallel
-from nms_core.evaluation.sweeping import changed
 from nms_core.geometry import Shapes
 from nms_core.methods import Settings
 from nms_core.model.checks import Flags, Floats, Ints
@@ -126,8 +124,7 @@ def _kept(evaluator: Evaluator, batch: ImageBatch, settings: Settings) -> _Kept:
     ranks = ranks[np.lexsort((alive.entries[ranks], -scores[ranks], images))]
     rows, labels = alive.rows[ranks], alive.labels[ranks]
     boxes = detections.boxes[rows] if alive.boxes is None else alive.boxes[0, ranks]
-    masks = None if detections.masks is None else detections.masks.take(rows)
-    shapes = joint_shapes(batch.truth, boxes, masks)
+    shapes = joint_shapes(batch.truth, moved(detections, rows, boxes))
     matches = match_kept(shapes, labels, offsets, batch.objects, evaluator.matching_iou)
     entries = alive.entries[ranks]
     return _Kept(
@@ -166,14 +163,11 @@ def _misses(
     evaluator: Evaluator, batch: ImageBatch, kept: _Kept, settings: Settings
 ) -> tuple[Ints, Ints, Flags, Flags]:
     detections, wanted, count = batch.detections, batch.truth.labels, len(batch.truth)
-    shapes = joint_shapes(batch.truth, detections.boxes, detections.masks)
+    shapes = joint_shapes(batch.truth, detections)
     rows, objects, _ = _pairs(
         batch, shapes, detections.labels, batch.offsets, evaluator.matching_iou
     )
-    per_row, admit = entries_per_row(detections, settings), settings.method.admit
-    scores = entry_scores(detections, per_row)
-    if admit:
-        scores = admit(scores.reshape(-1, per_row), detections.objectness, NO_LOG).ravel()
+    per_row, scores = entries_per_row(detections, settings), admitted_scores(detections, settings)
     classes, best = wanted[objects], detections.labels[rows]
     if per_row > 1:
         rivals, entries = rows * per_row + best, rows * per_row + classes.clip(0, per_row - 1)
@@ -200,7 +194,7 @@ def _misses(
     if settings["top_k"]:
         causes[(causes == Miss.SUPPRESSED) & ~np.isin(lost, kept.entered)] = Miss.CAPPED
     if settings["max_detections"]:
-        uncapped = _kept(evaluator, batch, changed(settings, max_detections=None))
+        uncapped = _kept(evaluator, batch, settings.changed(max_detections=None))
         cut = np.setdiff1d(uncapped.entries, kept.entries)
         causes[(causes == Miss.SUPPRESSED) & np.isin(lost, cut)] = Miss.CAPPED
         saved = kept.matches.missed & ~uncapped.matches.missed

@@ -208,16 +208,25 @@ class Evaluator:
         )
 
     def suppress(self, batch: ImageBatch, settings: Settings, vary: Vary = None) -> Survivors:
-        alive = run_many(batch.detections, batch.offsets, settings, vary)
-        if self.scope.labels is None or batch.detections.scores.ndim == 1:
-            return alive
-        # A score table's columns are its classes, so they cannot be dropped beforehand.
-        return alive._replace(kept=alive.kept & np.isin(alive.labels, self.scope.labels))
+        if batch.detections.scores.ndim == 2:  # other classes' columns could not be dropped
+            settings = self.in_scope(settings)
+        return run_many(batch.detections, batch.offsets, settings, vary)
+
+    def class_key(self, label: int) -> int | str:
+        """A class as the candidates give it: by number or, if they have none, by name."""
+        items = self.candidates.items
+        return label if items.numbered else items.class_name(label)
+
+    def in_scope(self, settings: Settings) -> Settings:
+        """The settings, for only the classes that are judged."""
+        if self.scope.labels is None:
+            return settings
+        return settings.changed(classes=list(map(self.class_key, self.scope.labels)))
 
     def run(self, settings: Settings, vary: Vary = None, progress: Progress = quietly) -> Runs:
         """Suppress and match: once, or once for each value of one of the method's own settings."""
         method = settings.method
-        if self.on_masks and not method.uses_masks:
+        if self.on_masks and method.moves_boxes and settings["suppress_on"] == "masks":
             raise InputError(f"{method.title} works on boxes only, but these are matched as masks.")
         if self.candidates.normalised and settings["pixel_offset"]:
             raise InputError("pixel_offset=1 needs pixels, but these coordinates are normalised.")
@@ -242,8 +251,8 @@ class Evaluator:
         if self.ap_cap is not None:
             matching.cap(marks, rescored, alive.entries, alive.labels, alive.offsets, self.ap_cap)
         levels, unused = matching.levels_for(self.matching_iou), np.empty(len(image_of), np.int64)
-        for runs, boxes, rows in _geometries(detections, alive):
-            shapes = linking.joint_shapes(truth, boxes, detections.masks)
+        for runs, found, rows in _geometries(detections, alive):
+            shapes = linking.joint_shapes(truth, found)
             links = linking.link(shapes, rows, alive.labels, alive.offsets, objects, levels.min())
             scores = rescored[runs]
             matching.match(marks[runs], scores, alive.entries, links, objects, levels, unused)
@@ -254,14 +263,16 @@ class Evaluator:
         return _MarkedBatch(image_of, alive.labels, alive.entries + first, alive.scores, marks)
 
 
-def _geometries(detections: Detections, alive: Survivors) -> Iterator[tuple[slice, Floats, Ints]]:
+def _geometries(
+    detections: Detections, alive: Survivors
+) -> Iterator[tuple[slice, Detections, Ints]]:
     """Runs that have the same boxes; the boxes; and each rank's row among them, or -1."""
     if alive.boxes is None:
-        yield slice(None), detections.boxes, alive.rows
+        yield slice(None), detections, alive.rows
         return
-    ranks = np.arange(len(alive.rows))
-    for run, boxes in enumerate(alive.boxes):
-        yield slice(run, run + 1), boxes, np.where(alive.kept[run], ranks, -1)
+    for run, (kept, boxes) in enumerate(zip(alive.kept, alive.boxes, strict=True)):
+        found = linking.moved(detections, alive.rows[kept], boxes[kept])
+        yield slice(run, run + 1), found, np.where(kept, np.cumsum(kept) - 1, -1)
 
 
 def _ignore_unmatched(marks: Marks, ranks: Flags) -> None:

@@ -55,28 +55,7 @@ def workspace_of(
     workspace = candidates
     if not isinstance(candidates, Workspace):
         workspace = _opened(candidates, truth, images, class_map)
-    if isinstance(candidates, list | tuple) and isinstance(truth, list | tuple):
-        workspace = _paired_by_position(workspace, candidates, truth)
     return workspace.without_empty_images() if only_shared_images else workspace
-
-
-def _paired_by_position(workspace: Workspace, *lists: Sequence[Any]) -> Workspace:
-    if any(is_path(item) for one in lists for item in one):
-        return workspace
-    ours, theirs = workspace.given_candidates, workspace.given_truth
-    assert ours is not None
-    assert theirs is not None
-    if len(ours) != len(theirs):
-        raise InputError(
-            f"Lists pair by position, but the candidates' has {len(ours):,} items and the ground"
-            f" truth's {len(theirs):,}."
-        )
-    images = tuple(
-        replace(their if their.width else our, id=at, file_name=None, group=their.group)
-        for at, (our, their) in enumerate(zip(ours.images, theirs.images, strict=True))
-    )
-    ours, theirs = replace(ours, images=images), replace(theirs, images=images)
-    return replace(workspace, given_candidates=ours, given_truth=theirs)
 
 
 def aligned_of(workspace: Workspace) -> Aligned:

@@ -1,5 +1,6 @@
 """Which objects each box overlaps, measured once for all runs and matching IoUs."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from nms_core.geometry.shapes import (
     shared_shape_area,
 )
 from nms_core.geometry.upright import overlap_ratio
-from nms_core.model import Boxes, GroundTruth
+from nms_core.model import Boxes, Detections, GroundTruth
 from nms_core.model.checks import Flags, Floats, Ints
 from nms_core.model.errors import InputError
 from nms_core.model.masks import Masks
@@ -52,21 +53,24 @@ def objects_of(truth: GroundTruth, offsets: Ints, other_size: Flags) -> Objects:
     return Objects(truth.labels, offsets, truth.crowd, reusable | other_size, reusable)
 
 
-def joined_masks(parts: list[Masks]) -> Masks:
-    lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
-    runs, sizes = (np.concatenate([vars(p)[name] for p in parts]) for name in ("runs", "sizes"))
-    return Masks(runs, lengths.cumsum(), sizes)
-
-
 def shapes_in(items: Boxes) -> Shapes:
-    return shapes_of(items.boxes, items.masks)
+    return shapes_of(items.boxes, items.masks, corners=items.corners)
 
 
-def joint_shapes(truth: GroundTruth, boxes: Floats, masks: Masks | None) -> Shapes:
-    """The objects, then the boxes: as masks if both sides have them."""
-    if masks is None or truth.masks is None:
-        return shapes_of(np.concatenate([truth.boxes, boxes]))
-    return shapes_of(boxes, joined_masks([truth.masks, masks]))
+def joint_shapes(truth: GroundTruth, found: Boxes) -> Shapes:
+    """The objects, then the boxes, in the finest shape that both sides have."""
+    boxes, masks, corners = np.concatenate([truth.boxes, found.boxes]), None, None
+    if truth.masks is not None and found.masks is not None:
+        masks = Masks.joined([truth.masks, found.masks])
+    if truth.corners is not None and found.corners is not None:
+        corners = np.concatenate([truth.corners, found.corners])
+    return shapes_of(boxes, masks, corners=corners)
+
+
+def moved(found: Detections, rows: Ints, boxes: Floats) -> Detections:
+    """Some rows, with the boxes that a method gave them. Masks ride along."""
+    taken = found.take(rows)
+    return taken if found.corners is not None else replace(taken, boxes=boxes)
 
 
 def refuse_unequal_masks(ours: Ints, theirs: Ints, image: str) -> None:

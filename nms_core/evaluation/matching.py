@@ -167,13 +167,19 @@ def match_kept(
 
 
 def match_image(
-    result: Result, truth: GroundTruth, matching_iou: float = 0.5, masks: Masks | None = None
+    result: Result,
+    truth: GroundTruth,
+    matching_iou: float = 0.5,
+    masks: Masks | None = None,
+    corners: Floats | None = None,
 ) -> Matches:
-    """Judge one image. `masks` are the candidates', and are used if the ground truth has some."""
+    """Judge one image. The candidates' `masks` or `corners` are used if the ground truth has such."""
     masks = None if masks is None else masks.take(result.indices)
     if masks is not None and truth.masks is not None:
         refuse_unequal_masks(masks.sizes, truth.masks.sizes, "this image")
-    shapes, labels = joint_shapes(truth, result.boxes, masks), np.array(result.labels, np.int64)
+    boxes = result.boxes if corners is None else corners[result.indices]
+    shapes = joint_shapes(truth, GroundTruth(boxes, masks=masks))
+    labels = np.array(result.labels, np.int64)
     objects = objects_of(
         truth, np.array([0, len(truth)]), outside(shapes, EVERY_AREA)[: len(truth)]
     )

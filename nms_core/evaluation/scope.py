@@ -55,9 +55,7 @@ def _label_of(given: int | str, known: Mapping[int, str]) -> int:
     for label in known:
         if str(label) == text:
             return label
-    raise InputError(
-        f"The ground truth has no class {given!r}. It has {some_of(list(known.values()), 8)}."
-    )
+    raise InputError(f"There is no class {given!r}, only {some_of(list(known.values()), 8)}.")
 
 
 def scope_of(aligned: Aligned, classes: Sequence[int | str] | None = None) -> Scope:
@@ -69,14 +67,20 @@ def scope_of(aligned: Aligned, classes: Sequence[int | str] | None = None) -> Sc
         given = [classes] if isinstance(classes, str | Integral) else list(classes)
         if not given:
             raise InputError("classes is empty. Name at least one class, or leave it out.")
-        judged = {_label_of(one, known) for one in given}
+        every = {label: truth.class_name(label) for label in proposed} | known
+        judged = {_label_of(one, every) for one in given}
     elif not len(truth):  # a set of empty images, where every box is a false alarm
         judged.update(proposed)
     elif _never_labelled(aligned, empty := judged - set(truth.labels.tolist())):
         judged -= empty
     left_out = tuple(truth.class_name(label) for label in proposed if label not in judged)
     labels = tuple(sorted(judged)) if left_out or classes is not None else None
-    return Scope(labels, known, left_out, classes is not None)
+    return Scope(
+        labels,
+        {label: truth.class_name(label) for label in sorted({*known, *judged})},
+        left_out,
+        classes is not None,
+    )
 
 
 def within(dataset: Dataset[Items], scope: Scope) -> Dataset[Items]:

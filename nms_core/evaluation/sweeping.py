@@ -21,7 +21,7 @@ _MOST_MARKS = 110_000_000  # runs × boxes held at once, at up to 12 bytes each
 
 
 def changed(settings: Settings, **changes: Any) -> Settings:
-    return configure(settings.method.name, **{**settings.values, **changes})
+    return settings.changed(**changes)
 
 
 def least_scores(settings: Settings, thresholds: Sequence[float | None]) -> Floats:
@@ -43,13 +43,14 @@ def measure(
     With `ap_at`, COCO's metrics are computed at those thresholds only.
     """
     method = settings.method
+    trims = method.threshold_trims and not settings.per_class  # whose thresholds stay as they are
     leasts, firsts, back = np.unique(least_scores(settings, thresholds), True, True)
     # Where the threshold only trims the result, one run at the lowest answers for all.
-    passes = firsts[:1] if method.threshold_trims else firsts
+    passes = firsts[:1] if trims else firsts
     ranked = np.full(len(leasts), scorer.with_ap)
     if ap_at is not None:
         ranked = np.isin(leasts, least_scores(settings, ap_at))
-    evaluator = scorer.evaluator.above(leasts[0])
+    evaluator = scorer.evaluator.above(-np.inf if settings.per_class else leasts[0])
     entering = int(np.count_nonzero(evaluator.candidates.items.scores >= leasts[0]))
     at_once = max(_MOST_MARKS // (entering + 1), 1)
     varied: list[Vary] = [None]
@@ -57,9 +58,9 @@ def measure(
         varied = [(vary[0], vary[1][at : at + at_once]) for at in range(0, len(vary[1]), at_once)]
     columns, jobs = [], len(passes) * len(varied)
     for number, first in enumerate(passes):
-        floor, rows = changed(settings, score_threshold=thresholds[first]), []
-        cuts = leasts if method.threshold_trims else np.array([-np.inf])
-        wanted = ranked if method.threshold_trims else ranked[[number]]
+        floor, rows = settings.changed(score_threshold=thresholds[first]), []
+        cuts = leasts if trims else np.array([-np.inf])
+        wanted = ranked if trims else ranked[[number]]
         for done, part in enumerate(varied, number * len(varied)):
             watch = share_of(progress, done / jobs, (done + 1) / jobs)
             rows.append(scorer.runs(evaluator.run(floor, part, watch), cuts, wanted))
@@ -94,6 +95,7 @@ def _axes(method: str, keywords: dict[str, Any]) -> tuple[dict[str, list[Any]], 
         name: list(value)
         for name, value in keywords.items()
         if isinstance(value, list | tuple | range) or getattr(value, "ndim", False)
+        if name != "weights" or np.ndim(value[0] if len(value) else 0)  # one value is a list itself
     }
     for name, values in lists.items():
         if not values:
@@ -150,7 +152,7 @@ def sweep(
     parts = [
         measure(
             scorer,
-            changed(first, **dict(zip(outer, values, strict=True))),
+            first.changed(**dict(zip(outer, values, strict=True))),
             (inner, axes[inner]) if inner else None,
             thresholds,
             share_of(progress, at / len(combinations), (at + 1) / len(combinations)),
@@ -161,5 +163,5 @@ def sweep(
     shape, order = [len(axes[name]) for name in computed], [computed.index(name) for name in axes]
     metrics = Metrics.joined(parts, lambda part: np.reshape(part, shape).transpose(order))
     cells = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
-    keywords = [changed(first, **cell).keywords for cell in cells]
+    keywords = [first.changed(**cell).keywords for cell in cells]
     return Sweep(*metrics.each(np.atleast_1d).columns(), method, axes, keywords)  # type: ignore[arg-type, call-arg]

@@ -4,14 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from nms_core.evaluation.scope import within
-from nms_core.methods import Settings
+from nms_core.methods import run_dataset
 from nms_core.model import Dataset, Detections
 from nms_core.model.errors import InputError
 from nms_core.model.settings_file import settings_text
 from nms_core.tuning import tables, wording
 from nms_core.tuning.frameworks import TARGETS, Snippet, Target
-from nms_core.tuning.per_class import Overrides, run_per_class
 from nms_core.tuning.recommendation import Recommendation
 
 
@@ -34,7 +32,7 @@ class Advice(Recommendation):
     @property
     def settings(self) -> dict[str, Any]:
         """Keywords for `suppress`."""
-        return self.recommended.keywords
+        return self.deployed().keywords
 
     @property
     def classes(self) -> list[int] | None:
@@ -70,15 +68,10 @@ class Advice(Recommendation):
         """Code for the recommendation, or else for the best setting that the library has."""
         return self.snippet(library)[0].code
 
-    def _with_classes(self, per_class: bool) -> tuple[Settings, Overrides]:
-        offer = self.per_class if per_class else None
-        return (offer.settings, offer.overrides) if offer else (self.recommended, {})
-
     def kept(self, candidates: Dataset[Detections], per_class: bool = False) -> Dataset[Detections]:
         """What the recommendation keeps of these candidates, in the classes that were judged."""
-        scope = self.evaluator.scope
         seen = self.target.candidates(candidates) if self.target else candidates
-        return within(run_per_class(within(seen, scope), *self._with_classes(per_class)), scope)
+        return run_dataset(seen, self.deployed(per_class))
 
     def document(self) -> dict[str, Any]:
         """What `nms-explorer tune --json` prints."""
@@ -86,10 +79,8 @@ class Advice(Recommendation):
 
     def settings_file(self, per_class: bool = False) -> str:
         """The text of a settings file, if asked with the thresholds by class that are on offer."""
-        settings, overrides = self._with_classes(per_class)
-        by_class = {tables.class_key(self, label): own for label, own in overrides.items()}
-        classes = tables.class_keys(self)
-        return settings_text(settings.method.name, settings.keywords, by_class, classes)
+        settings = self.deployed(per_class)
+        return settings_text(settings.method.name, settings.keywords)
 
     def __repr__(self) -> str:
         return wording.summary(self)

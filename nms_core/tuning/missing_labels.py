@@ -9,7 +9,6 @@ from nms_core.evaluation.error_analysis import Alarm, analyse_errors
 from nms_core.evaluation.evaluator import Evaluator, Marked
 from nms_core.evaluation.inputs import aligned_of
 from nms_core.evaluation.matching import HIT
-from nms_core.evaluation.sweeping import changed
 from nms_core.methods import Settings
 from nms_core.model import Dataset, Detections, GroundTruth, Masks
 from nms_core.model.checks import Flags, Floats, Ints
@@ -66,7 +65,7 @@ def suspects_of(evaluator: Evaluator, settings: Settings, kept: Marked) -> Suspe
     )
     fewer = evaluator.above(least)
     errors = analyse_errors(
-        replace(fewer, row_numbers=None), changed(settings, score_threshold=least)
+        replace(fewer, row_numbers=None), settings.changed(score_threshold=least)
     )
     strays = np.flatnonzero(np.isin(errors.alarms, [Alarm.BACKGROUND, Alarm.BADLY_PLACED]))
     strays = strays[np.argsort(-errors.scores[strays], kind="stable")]
@@ -96,9 +95,9 @@ def _box_masks(boxes: Floats, sizes: Ints) -> Masks:
 
 
 def mended(
-    workspace: Workspace, images: Ints, rows: Ints, labels: Ints, ignored: Flags
+    workspace: Workspace, images: Ints, new: Detections, ignored: Flags
 ) -> Dataset[GroundTruth]:
-    """The ground truth with some candidates, each a row of an image, as objects or as ignored ones.
+    """The ground truth with some detections, each in one of `images`, as objects or ignored ones.
 
     The classes keep the numbers and names that the ground truth's file gave them.
     """
@@ -106,8 +105,7 @@ def mended(
     assert given is not None
     if not len(images):
         return given
-    truth, candidates, images = aligned.truth, aligned.candidates, np.asarray(images)
-    old, new = truth.items, candidates.items.take(candidates.offsets[images] + rows)
+    truth, old, images = aligned.truth, aligned.truth.items, np.asarray(images)
     image_of = np.concatenate([np.repeat(np.arange(len(truth)), np.diff(truth.offsets)), images])
     corners, masks = old.corners, old.masks
     if corners is not None:
@@ -124,7 +122,10 @@ def mended(
         masks = Masks.joined([masks, new.masks or _box_masks(new.boxes, np.array(sizes))])
     items = GroundTruth(
         np.concatenate([old.boxes, new.boxes]) if corners is None else None,
-        [aligned.truth_labels[label] for label in [*old.labels.tolist(), *map(int, labels)]],
+        [
+            aligned.truth_labels.get(label, label)
+            for label in [*old.labels.tolist(), *new.labels.tolist()]
+        ],
         masks,
         np.concatenate([old.crowd, np.zeros(len(images), bool)]),
         given.items.class_names,

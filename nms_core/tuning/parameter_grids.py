@@ -7,7 +7,6 @@ from typing import Any
 
 from nms_core.data.evidence import Support
 from nms_core.evaluation.evaluator import Vary
-from nms_core.evaluation.sweeping import changed
 from nms_core.methods import METHODS, Method, Settings, configure
 from nms_core.model import Detections
 from nms_core.model.errors import InputError
@@ -26,7 +25,7 @@ def variant_title(settings: Settings) -> str:
     words = [method.title, *([values["kernel"]] if "kernel" in values else [])]
     if values["overlap"] != method.settings["overlap"].default:
         words.append(_OVERLAP_TITLES[values["overlap"]])
-    if values.get("suppress_on") == "boxes":
+    if values["suppress_on"] == "boxes":
         words.append("on boxes")
     if not values["class_aware"]:
         words.append("across classes")
@@ -68,7 +67,7 @@ class ParameterGrid:
 
     def settings(self, cell: Cell) -> Settings:
         own = {self.base.swept.name: self.values[cell[0]]} if self.base.swept else {}
-        return changed(self.base, score_threshold=self.thresholds[cell[1]], **own)
+        return self.base.changed(score_threshold=self.thresholds[cell[1]], **own)
 
     def over(
         self, thresholds: Sequence[float], most: int = _SEPARATE_THRESHOLDS
@@ -85,7 +84,7 @@ def _alternatives(method: Method, items: Detections, named: bool) -> Iterator[di
     overlap = method.settings["overlap"]
     if named or method.name in ("greedy", "nmm"):
         yield {"overlap": "ios" if overlap.default == "iou" else "iou"}
-    if method.name == "fast" and items.corners is not None and "probiou" in overlap.choices:
+    if method.name == "fast" and items.corners is not None:
         yield {"overlap": "probiou"}
 
 
@@ -93,11 +92,13 @@ def _variants(
     method: Method, items: Detections, today: Settings, class_modes: list[bool], named: bool
 ) -> Iterator[Settings]:
     held = {name: today[name] for name in _AS_TODAY}
+    if method is today.method and "weights" in method.settings:
+        held["weights"] = today["weights"]
     choices: dict[str, Sequence[Any]] = {}
     if "kernel" in method.settings:
         kernels = method.settings["kernel"].choices  # a hard cut is greedy NMS over again
         choices["kernel"] = [kernel for kernel in kernels if named or kernel != "hard"]
-    if items.masks is not None and "suppress_on" in method.settings:
+    if items.masks is not None:
         choices["suppress_on"] = ["boxes", "masks"] if method.uses_masks else ["boxes"]
     for aware, change, *picks in product(
         class_modes, _alternatives(method, items, named), *choices.values()
@@ -108,14 +109,14 @@ def _variants(
 
 def _obstacle(base: Settings, items: Detections, support: Support, named: bool) -> str:
     method = base.method
-    if items.masks is not None and not method.uses_masks:
-        return f"{method.title} works on boxes only, but these candidates have masks."
-    if items.corners is not None and not getattr(method, "takes_rotated", True):
+    if items.masks is not None and base.uses_masks and base["overlap"] == "probiou":
+        return "ProbIoU compares boxes, and not masks."
+    if items.corners is not None and not method.takes_rotated:
         return f"{method.title} works on upright boxes only, but these candidates are rotated."
     if method.rescales and items.scores.min(initial=0) < 0:
         return f"{method.title} needs scores that are probabilities, but some are negative."
-    only_removes = not (method.rescales or method.measure_suffix)
-    fuses_sources = not method.uses_masks and items.sources is not None
+    only_removes = not (method.rescales or method.penalises_distance)
+    fuses_sources = method.moves_boxes and items.sources is not None
     if support.suppressed_at is not None and not (
         "iou_threshold" in base.keywords and (named or only_removes or fuses_sources)
     ):
@@ -141,7 +142,11 @@ def parameter_grids(
     named, grids, obstacle = len(methods or ()) == 1, {}, "Choose at least one method."
     for name in METHODS if methods is None else methods:
         method = configure(name).method
-        own = [today] if method is today.method and today["class_aware"] in modes else []
+        own = (
+            [today.changed(per_class=None, classes=None)]
+            if method is today.method and today["class_aware"] in modes
+            else []
+        )
         for base in [*_variants(method, items, today, modes, named), *own]:
             if why := _obstacle(base, items, support, named):
                 obstacle = why

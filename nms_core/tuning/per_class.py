@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from nms_core.evaluation.evaluator import Marked, Runs
-from nms_core.evaluation.linking import joined_masks
 from nms_core.evaluation.metrics import Metrics, Scorer
-from nms_core.evaluation.sweeping import changed, least_scores
+from nms_core.evaluation.sweeping import least_scores
 from nms_core.methods import Settings, run_dataset
 from nms_core.model import Dataset, Detections
 from nms_core.model.checks import Floats, Ints
@@ -116,7 +115,7 @@ def per_class(study: Study, sweep: GoalSweep, rival: Marked) -> PerClass | None:
         threshold = settings["score_threshold"]
         if threshold > floor:
             threshold = tidied(threshold, scores, floor)
-        return changed(settings, score_threshold=threshold)
+        return settings.changed(score_threshold=threshold)
 
     settings = settings_at(common, list(cells), others=True)
     overrides = {
@@ -133,22 +132,6 @@ def per_class(study: Study, sweep: GoalSweep, rival: Marked) -> PerClass | None:
 def run_per_class(
     candidates: Dataset[Detections], settings: Settings, overrides: Overrides
 ) -> Dataset[Detections]:
-    """`run_dataset`, where some classes have settings of their own."""
-    parts, images = [], []
-    for label in [None, *overrides]:
-        own = {} if label is None else overrides[label]
-        kept = run_dataset(candidates, changed(settings, **own))
-        labels = kept.items.labels
-        rows = ~np.isin(labels, list(overrides)) if label is None else labels == label
-        parts.append(kept.items.take(rows))
-        images.append(np.repeat(np.arange(len(kept)), np.diff(kept.offsets))[rows])
-    columns: dict[str, Any] = {
-        name: np.concatenate([getattr(part, name) for part in parts])
-        for name in ("boxes", "scores", "labels")
-    }
-    masks = [part.masks for part in parts if part.masks is not None]
-    items = replace(parts[0], masks=joined_masks(masks) if masks else None, **columns)
-    image_of = np.concatenate(images)
-    order = np.lexsort((-items.scores, image_of))
-    offsets = np.searchsorted(image_of[order], np.arange(len(candidates) + 1))
-    return replace(candidates, items=items.take(order), offsets=offsets)
+    items = candidates.items
+    keyed = {k if items.numbered else items.class_name(k): own for k, own in overrides.items()}
+    return run_dataset(candidates, settings.changed(per_class=keyed))

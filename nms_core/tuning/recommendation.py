@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from nms_core.data.evidence import Support
 from nms_core.evaluation.evaluator import Evaluator, Marked
 from nms_core.evaluation.metrics import Metrics, metrics_of
-from nms_core.evaluation.sweeping import changed
 from nms_core.methods import Settings, configure
 from nms_core.model import Detections
 from nms_core.model.checks import Flags
@@ -66,7 +65,7 @@ def usual_settings(
     if goal.ranked or not lowest <= usual < items.scores.max(initial=usual - 1):
         usual = lowest
     defaults: dict[str, Any] = {"score_threshold": usual}
-    if items.masks is not None and "suppress_on" in configure().values:
+    if items.masks is not None:
         defaults["suppress_on"] = "boxes"  # as YOLO-seg and Mask R-CNN do
     return configure(method, **defaults | given)
 
@@ -128,11 +127,11 @@ class Recommendation:
     @cached_property
     def _supported_today(self) -> Settings:
         """Today's settings, held to what the candidates can show."""
-        today, most, cut = self.today, self.support.suppressed_at, self.support.score_cut
+        today, most, lowest = self.today, self.support.suppressed_at, self.study.lowest
         if most is not None and today.keywords.get("iou_threshold", 0) > most:
-            today = changed(today, iou_threshold=most)
-        if cut is not None and (today["score_threshold"] or 0) < cut:
-            today = changed(today, score_threshold=cut)
+            today = today.changed(iou_threshold=most)
+        if self.support.score_cut is not None and (today["score_threshold"] or 0) < lowest:
+            today = today.changed(score_threshold=lowest)
         return today
 
     def _chosen(self, sample: int) -> Settings:
@@ -158,8 +157,8 @@ class Recommendation:
         if chosen is self._supported_today or not (column and chosen.method.threshold_trims):
             return chosen
         least = self.sweep.grid.thresholds[max(column - 20, 0)]
-        scores = self.study.judge(changed(chosen, score_threshold=least)).scores
-        return changed(chosen, score_threshold=tidied(chosen["score_threshold"], scores, least))
+        scores = self.study.judge(chosen.changed(score_threshold=least)).scores
+        return chosen.changed(score_threshold=tidied(chosen["score_threshold"], scores, least))
 
     @cached_property
     def metrics(self) -> Metrics:
@@ -252,10 +251,8 @@ class Recommendation:
     @cached_property
     def mask_gain(self) -> Gain | None:
         """What suppressing on masks gains over suppressing on boxes, each at its best."""
-        on_boxes = [
-            one for one in self.sweeps if one.grid.base.values.get("suppress_on") == "boxes"
-        ]
-        on_masks = [one for one in self.sweeps if one not in on_boxes]
+        on_masks = [one for one in self.sweeps if one.grid.base.uses_masks]
+        on_boxes = [one for one in self.sweeps if one.grid.base["suppress_on"] == "boxes"]
         if not (on_boxes and on_masks and self.testable):
             return None
 
@@ -279,6 +276,14 @@ class Recommendation:
         if tried is None or not (tried.overrides and self.goal.met(tried.gain.after)):
             return None
         return tried if tried.gain.real and tried.gain.estimate > self.sweep.noise / 2 else None
+
+    def deployed(self, per_class: bool = False) -> Settings:
+        """For only the classes that were judged; if asked, with the thresholds by class on offer."""
+        settings, key = self.recommended, self.evaluator.class_key
+        if per_class and (offer := self.per_class):
+            own = {key(label): values for label, values in offer.overrides.items()}
+            settings = offer.settings.changed(per_class=own)
+        return self.evaluator.in_scope(settings)
 
     @property
     def tried(self) -> int:

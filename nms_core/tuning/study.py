@@ -11,7 +11,7 @@ from nms_core.data.evidence import Support
 from nms_core.evaluation.evaluator import Evaluator, Marked, Runs
 from nms_core.evaluation.metrics import RANKED, Metrics, Scorer
 from nms_core.evaluation.pool import Progress
-from nms_core.evaluation.sweeping import changed, measure
+from nms_core.evaluation.sweeping import measure
 from nms_core.methods import Settings, configure
 from nms_core.model.errors import InputError
 from nms_core.model.wording import some_of
@@ -21,7 +21,7 @@ from nms_core.tuning.parameter_grids import ParameterGrid, settings_key, variant
 from nms_core.tuning.resampling import search_weights
 from nms_core.tuning.thresholds import lowest_threshold, search_thresholds
 
-_SMALL_SET = 20_000  # candidates; up to here every variant is swept in full
+_SMALL_SET = 20_000  # upright boxes; up to here every variant is swept in full
 _COMMON_DEPTH = 2.5  # boxes kept per object, at the threshold from which all variants are swept
 _MOST_RESULTS = 10
 _COARSE_THRESHOLDS = 5  # where each needs runs of its own
@@ -40,8 +40,7 @@ class Study:
         _refuse_empty(evaluator)
         self.evaluator, self.support = evaluator, support
         self.lowest = lowest_threshold(evaluator.candidates.items, support)
-        on_boxes = {"suppress_on": "boxes"} if "suppress_on" in configure().values else {}
-        self._ordinary = configure(score_threshold=self.lowest, **on_boxes)
+        self._ordinary = configure(score_threshold=self.lowest, suppress_on="boxes")
         self._reference = evaluator.judge(self._ordinary)
         self.groups = groups_of(evaluator, self._reference, group_by)
         self.thresholds = search_thresholds(evaluator, self._reference, self.lowest)
@@ -53,8 +52,9 @@ class Study:
 
     @cached_property
     def small(self) -> bool:
-        scores = self.evaluator.candidates.items.scores
-        return int(np.count_nonzero(scores > self.lowest)) <= _SMALL_SET
+        items = self.evaluator.candidates.items
+        most = _SMALL_SET if items.masks is None and items.corners is None else _SMALL_SET // 10
+        return int(np.count_nonzero(items.scores > self.lowest)) <= most
 
     @cached_property
     def common_threshold(self) -> float:
@@ -119,7 +119,7 @@ class Study:
         """The grid's runs at the common threshold, for thresholds by class."""
         key = variant_key(grid.base), grid.values
         if (runs := self._runs.get(key)) is None:
-            base = changed(grid.base, score_threshold=self.common_threshold)
+            base = grid.base.changed(score_threshold=self.common_threshold)
             runs = self.evaluator.above(base.least_score).run(base, grid.vary)
             self._runs = {key: runs}
         return runs

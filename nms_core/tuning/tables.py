@@ -53,26 +53,13 @@ def gain_document(goal: Goal, gain: Gain | None) -> dict[str, Any] | None:
     return {"estimate": gain.estimate, "interval": list(gain.interval), "metrics": figures}
 
 
-def class_key(advice: Recommendation, label: int) -> int | str:
-    """A class as the candidates give it: by number or, if they have none, by name."""
-    items = advice.evaluator.candidates.items
-    return label if items.numbered else items.class_name(label)
-
-
-def class_keys(advice: Recommendation) -> list[int | str] | None:
-    """The classes that were judged; None for all."""
-    labels = advice.evaluator.scope.labels
-    return None if labels is None else [class_key(advice, label) for label in labels]
-
-
 def as_document(advice: Recommendation) -> dict[str, Any]:
     """What `nms-explorer tune --json` prints."""
     goal, offer, evaluator, test = advice.goal, advice.per_class, advice.evaluator, advice.test
     name = evaluator.truth.items.class_name
     return {
         "method": advice.recommended.method.name,
-        "settings": advice.recommended.keywords,
-        "classes": class_keys(advice),
+        "settings": advice.deployed().keywords,
         "metrics": _figures(goal, advice.metrics),
         "goal": {
             "name": goal.name,

@@ -30,11 +30,11 @@ def roundest(low: float, high: float) -> float:
 
 def lowest_threshold(items: Detections, support: Support) -> float:
     """A round threshold that keeps every candidate worth keeping."""
-    if support.score_cut is not None:
-        return support.score_cut
     if not len(items):
         return 0.0
     low, high = float(items.scores.min()), float(items.scores.max())
+    if (cut := support.score_cut) is not None:  # a score must exceed the threshold to pass
+        return cut if cut < low else roundest(low - min(low, high - low) / 50, low)
     if items.scores.ndim == 2 and 0 <= low < _TABLE_FLOOR * high:
         # With a score for every class, 0 would keep every box under every class.
         return float(f"{_TABLE_FLOOR * high:.1g}")

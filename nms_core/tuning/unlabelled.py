@@ -7,7 +7,7 @@ import numpy as np
 from nms_core.engine.pipeline import sort_candidates
 from nms_core.evaluation.evaluator import Vary, batches_of, some_images
 from nms_core.evaluation.pool import in_parallel
-from nms_core.evaluation.sweeping import changed, least_scores
+from nms_core.evaluation.sweeping import least_scores
 from nms_core.geometry import touching_pairs
 from nms_core.methods import Settings, run_many
 from nms_core.model import Dataset, Detections
@@ -32,7 +32,7 @@ def kept_against_score(
     candidates: Dataset[Detections], settings: Settings, thresholds: Sequence[float]
 ) -> Floats:
     """The same for each of these rising score thresholds."""
-    floors = (changed(settings, score_threshold=threshold) for threshold in thresholds)
+    floors = (settings.changed(score_threshold=threshold) for threshold in thresholds)
     if not settings.method.threshold_trims:
         return np.concatenate([kept_against_parameter(candidates, one, None) for one in floors])
     lowest, leasts = next(floors), least_scores(settings, thresholds)
@@ -48,7 +48,7 @@ def kept_against_score(
 def overlap_histogram(candidates: Dataset[Detections], settings: Settings) -> Ints:
     """How many pairs that NMS would compare fall between each two `OVERLAP_EDGES`."""
     most = min(settings["top_k"] or HISTOGRAM_BOXES, HISTOGRAM_BOXES)
-    best_only = changed(settings, top_k=most)
+    best_only = settings.changed(top_k=most)
 
     def count(images: slice) -> Ints:
         detections, offsets = some_images(candidates, images)

@@ -324,7 +324,7 @@ def masks_sentence(advice: Recommendation) -> str:
     if (gain := advice.mask_gain) is None:
         return ""
     change, interval = change_of(advice.goal, gain)
-    worth = advice.recommended.values.get("suppress_on") != "boxes"
+    worth = advice.recommended.uses_masks
     conclusion = "Mask NMS is not worth its cost here."
     if gain.real and worth:
         conclusion = "Mask NMS is worth it."

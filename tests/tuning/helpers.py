@@ -10,7 +10,8 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 import nms_core as nms
-from nms_core.model import Dataset, Detections, GroundTruth, ImageInfo
+from nms_core.model import Dataset, Detections, GroundTruth, ImageInfo, Masks
+from nms_core.simulate.parking import car_park
 
 SIDE = 96
 
@@ -165,3 +166,24 @@ def reference(results, truth, matching_iou=0.5, cap=100, on_masks=False):
 def rescored(candidates, change):
     items = candidates.items
     return replace(candidates, items=replace(items, scores=change(items.scores)))
+
+
+def of_scenes(scenes):
+    """Candidates and ground truth from pairs of one image's."""
+    sides = []
+    for kind, items in zip((Detections, GroundTruth), zip(*scenes, strict=True), strict=True):
+        columns = {
+            name: np.concatenate([getattr(one, name) for one in items])
+            for name in ("boxes", "corners", "scores", "sources")
+            if getattr(items[0], name, None) is not None
+        }
+        if items[0].masks is not None:
+            columns["masks"] = Masks.joined([one.masks for one in items])
+        sides.append(dataset(kind, columns, list(map(len, items))))
+    return sides
+
+
+def parked(images):
+    """Rows of slanted cars, whose upright bounds overlap heavily."""
+    scenes = (car_park(5 + seed % 4, 25 + 4 * seed % 40, 3, seed) for seed in range(images))
+    return of_scenes([(scene.detections, scene.truth) for scene in scenes])

@@ -46,7 +46,7 @@ def test_a_listed_class_that_a_small_sample_lacks_is_still_judged(coco):
 
 
 def test_an_unknown_class_is_named():
-    with pytest.raises(nms.InputError, match="no class 'dog'. It has class 0"):
+    with pytest.raises(nms.InputError, match="no class 'dog', only class 0"):
         tune(*random_set(1), classes=["dog"])
 
 
@@ -171,7 +171,7 @@ def test_missing_labels_are_suspected_and_can_be_mended():
     assert (np.diff(found.scores) <= 0).all()
     for ignored in False, True:
         flags = np.full(len(found), ignored)
-        labels = mended(thinned, found.images, found.rows, found.labels, flags)
+        labels = mended(thinned, found.images, found.items, flags)
         again = tune(replace(thinned, given_truth=labels), method="greedy")
         assert not again.suspects.suspected
         assert again.metrics.objects == advice.metrics.objects + (0 if ignored else len(found))
