@@ -27,6 +27,7 @@ from nms_core.formats.common.outputs import check_outputs, write_file
 from nms_core.formats.common.writing import check_suffix
 from nms_core.methods import METHODS, Settings
 from nms_core.model.errors import InputError
+from nms_core.model.settings_file import read_settings
 from nms_core.tuning import tables, wording
 from nms_core.tuning.advice import Advice
 from nms_core.tuning.api import tune
@@ -77,6 +78,7 @@ def _add_question(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="fuse several files' boxes, rather than compare them",
     )
+    add("--settings", type=Path, metavar="FILE", help="today's settings, from --save-settings")
     add(
         "--today-method",
         type=str.lower,
@@ -143,7 +145,7 @@ def _seen(workspace: Workspace) -> set[str]:
 
 def _rivals(files: Sequence[Path], arguments: argparse.Namespace) -> bool:
     """Whether the files are different models' answers for the same images, not parts of one."""
-    if len(files) < 2 or arguments.ensemble:
+    if len(files) < 2 or arguments.sources:
         return False
     if any(map(detect.is_model, files)):
         return True
@@ -208,12 +210,17 @@ def run(arguments: argparse.Namespace) -> None:
     for name in "method", "today_method", "group_by", "export":
         keywords[name] = getattr(arguments, name)
     listed = Path(arguments.group_by) if arguments.group_by else None
-    others = filter(None, [arguments.test, arguments.test_truth, listed])
+    others = filter(None, [arguments.test, arguments.test_truth, arguments.settings, listed])
     inputs = [*judging.input_paths(arguments), *others]
     photos = filter(None, [arguments.images])
     check_outputs([getattr(arguments, name) for name in _OUTPUTS], inputs, list(photos))
     if arguments.output:
         check_suffix(arguments.output)
+    if arguments.settings:
+        saved = read_settings(arguments.settings)
+        keywords = saved | keywords | {"today_method": saved["method"]}
+    if arguments.ensemble:
+        arguments.sources = "files"
     files, comparison = arguments.files, None
     if _rivals(files, arguments):
         if arguments.test or len(set(files)) < len(files):

@@ -173,7 +173,7 @@ def match_image(
     masks: Masks | None = None,
     corners: Floats | None = None,
 ) -> Matches:
-    """Judge one image. The candidates' `masks` or `corners` are used if the ground truth has such."""
+    """Judge one image. The candidates' `masks` or `corners` count if the objects have such."""
     masks = None if masks is None else masks.take(result.indices)
     if masks is not None and truth.masks is not None:
         refuse_unequal_masks(masks.sizes, truth.masks.sizes, "this image")

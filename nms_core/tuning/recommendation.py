@@ -278,7 +278,7 @@ class Recommendation:
         return tried if tried.gain.real and tried.gain.estimate > self.sweep.noise / 2 else None
 
     def deployed(self, per_class: bool = False) -> Settings:
-        """For only the classes that were judged; if asked, with the thresholds by class on offer."""
+        """For only the judged classes; if asked, with the thresholds by class on offer."""
         settings, key = self.recommended, self.evaluator.class_key
         if per_class and (offer := self.per_class):
             own = {key(label): values for label, values in offer.overrides.items()}
@@ -301,7 +301,7 @@ class Recommendation:
         grid = grid or replace(self.grid_of(self.sweep), base=best, values=())
         values = {*grid.values, best[best.swept.name]} if best.swept else {0.0}
         thresholds = {*grid.thresholds, best["score_threshold"]} - {None}
-        return ParameterGrid(best, tuple(sorted(values)), tuple(sorted(thresholds)))
+        return ParameterGrid(self.deployed(), tuple(sorted(values)), tuple(sorted(thresholds)))
 
     def plateau(self, metrics: Metrics) -> Flags:
         """The cells of any sweep that are within the noise of its best."""

@@ -1,10 +1,12 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from nms_core.cli import main
 from nms_core.samples import LABELLED_SET
 
+CASES = Path(__file__).parents[1] / "formats/cases"
 FILES = [str(LABELLED_SET.candidates), "--truth", str(LABELLED_SET.truth)]
 
 
@@ -35,3 +37,14 @@ def test_requirements_set_the_exit_status(rules, status, capsys):
     printed = capsys.readouterr()
     assert ("FAILED" in printed.err) == (status == 1)
     assert ("Misses (false negatives)" in printed.out) == (status < 2)
+
+
+@pytest.mark.parametrize(
+    ("case", "candidates", "truth"),
+    [("voc_difficult", "cand.csv", "a.xml"), ("mot_distractor", "det.txt", "gt.txt")],
+)
+def test_objects_that_a_data_set_ignores(case, candidates, truth, capsys):
+    files = [str(CASES / case / candidates), "--truth", str(CASES / case / truth)]
+    for command in "evaluate", "tune":
+        assert main([command, *files, "--json"]) == 0
+        assert json.loads(capsys.readouterr().out)["metrics"]["f1"] == 1

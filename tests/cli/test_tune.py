@@ -150,3 +150,16 @@ def test_a_cost_and_a_separate_test_set(capsys, tmp_path):
         suppressed(nms.read(other[0]), told["method"], told["settings"]), nms.read(other[1])
     )
     assert told["test"]["metrics"]["f1"] == pytest.approx(there["f1"])
+
+
+def test_saved_settings_as_todays_and_files_as_an_ensemble(capsys, tmp_path):
+    candidates, truth = random_set(1, images=20)
+    files = written(tmp_path, a=candidates, b=rescored(candidates, np.sqrt), t=truth)
+    words = ["tune", *files[:2], "--truth", files[2], "--ensemble", "--method", "wbf", "--json"]
+    saved, kept = str(tmp_path / "nms.json"), tmp_path / "kept.csv"
+    assert main([*words, "--classes", "0,2", "--save-settings", saved, "-o", str(kept)]) == 0
+    first = json.loads(capsys.readouterr().out)
+    assert main([*words, "--settings", saved]) == 0
+    assert json.loads(capsys.readouterr().out)["today"]["metrics"] == first["metrics"]
+    assert main(["run", *files[:2], "--settings", saved]) == 0
+    assert capsys.readouterr().out == kept.read_text(encoding="utf-8").replace("class ", "")

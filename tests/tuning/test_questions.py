@@ -6,11 +6,8 @@ import numpy as np
 import pytest
 
 import nms_core as nms
-from nms_core.evaluation.assessment import evaluate
-from nms_core.model.settings_file import read_settings
+from nms_core import compare_models, evaluate, read_settings, tune
 from nms_core.tuning import wording
-from nms_core.tuning.api import tune
-from nms_core.tuning.models import compare_models
 from tests.tuning.helpers import random_set, rescored, separate_boxes
 
 
