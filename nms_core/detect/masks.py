@@ -80,7 +80,9 @@ def patches(
     bounds = np.clip(np.ceil(boxes), 0, image_size * 2).astype(int).tolist()
     is_new = np.diff(np.hstack([boxes, coefficients]), axis=0, prepend=np.nan).any(axis=1)
     patch = nothing = Patch(0, 0, np.zeros((0, 0), bool))
-    for (left, top, right, bottom), weights, new in zip(bounds, coefficients, is_new, strict=True):
+    for (left, top, right, bottom), weights, new in zip(
+        bounds, coefficients, is_new.tolist(), strict=True
+    ):
         if left >= right or top >= bottom:
             patch = nothing
         elif new:  # otherwise it is the last box under another class

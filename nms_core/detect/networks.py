@@ -14,7 +14,11 @@ from nms_core.formats import NamedFile
 from nms_core.formats.common.heads import Array
 from nms_core.model.errors import InputError
 
-_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(uint8)": np.uint8}
+_TYPES: dict[str, type[np.number[Any]]] = {
+    "tensor(float)": np.float32,
+    "tensor(float16)": np.float16,
+    "tensor(uint8)": np.uint8,
+}
 _STANDARD_DOMAINS = ("", "ai.onnx")
 _ERRORS_ONLY_IF_FATAL = 4
 

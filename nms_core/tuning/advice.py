@@ -9,6 +9,7 @@ from nms_core.model import Dataset, Detections
 from nms_core.model.errors import InputError
 from nms_core.model.settings_file import settings_text
 from nms_core.tuning import tables, wording
+from nms_core.tuning.export import export_code
 from nms_core.tuning.frameworks import TARGETS, Snippet, Target
 from nms_core.tuning.recommendation import Recommendation
 
@@ -56,10 +57,8 @@ class Advice(Recommendation):
 
     def snippet(self, library: str) -> tuple[Snippet, str]:
         """Code for a library, and why it is not for the recommendation, if it is not."""
-        from nms_core.tuning.export import hand_over
-
         items, target = self.evaluator.candidates.items, target_named(library)
-        snippet, remark = hand_over(target, items, self.recommended, search=lambda: self)
+        snippet, remark = export_code(target, items, self.recommended, advice=self)
         if snippet is None:
             raise InputError(remark)
         return snippet, remark

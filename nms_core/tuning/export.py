@@ -1,58 +1,88 @@
-"""Settings as code for another library, or the best that it can do where it lacks the method."""
+"""Settings as code for another library, with what that library will really make of them."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from nms_core.evaluation.metrics import metrics_of
+from nms_core.evaluation.metrics import Metrics
 from nms_core.methods import Settings, configure
 from nms_core.model import Detections
+from nms_core.model.errors import InputError
 from nms_core.tuning import wording
-from nms_core.tuning.advice import Advice
 from nms_core.tuning.frameworks import Snippet, Target
-from nms_core.tuning.parameter_grids import variant_title
-from nms_core.tuning.per_class import Overrides
+from nms_core.tuning.frameworks.common.plan import Output, PerClass, Plan
+
+if TYPE_CHECKING:
+    from nms_core.tuning.advice import Advice
 
 
-class Handover(NamedTuple):
+class Export(NamedTuple):
     snippet: Snippet | None
-    remark: str  # why the code is not for the settings that were asked for; else empty
+    remark: str  # how the library's result differs from what was asked for; else empty
 
 
 def _own_call(items: Detections, settings: Settings) -> str:
     usual = configure(settings.method.name).values
-    given = ["labels=labels", *["masks=masks"] * (items.masks is not None)]
+    given = ["boxes" if items.corners is None else "corners", "scores", "labels=labels"]
+    given += [f"{name}={name}" for name in ("masks", "sources") if getattr(items, name) is not None]
     given.append(f"method={settings.method.name!r}")
-    given += [f"{key}={value!r}" for key, value in settings.keywords.items() if value != usual[key]]
-    return f"nms_core.suppress(boxes, scores, {', '.join(given)})"
+    changed = {key: value for key, value in settings.keywords.items() if value != usual.get(key)}
+    given += [f"{key}={value!r}" for key, value in changed.items()]
+    return f"nms_core.suppress({', '.join(given)})"
 
 
-def hand_over(
+def _comparison(advice: "Advice", theirs: Metrics, asked: Metrics) -> str:
+    goal = advice.goal
+    there, here = (wording.figure(goal.name, goal.of(side)) for side in (theirs, asked))
+    return (
+        f"{goal.metric_title} will be {there} (precision {theirs.precision:.3f}, recall"
+        f" {theirs.recall:.3f}), against {here} here."
+    )
+
+
+def export_code(
     target: Target,
     items: Detections,
     settings: Settings,
-    overrides: Overrides | None = None,
-    search: Callable[[], Advice] | None = None,
-) -> Handover:
-    """Where the target cannot reproduce the settings, `search` supplies the best that it can."""
-    kind = {"numbered": items.numbered, "masks": items.masks is not None}
+    overrides: PerClass | None = None,
+    advice: "Advice | None" = None,
+) -> Export:
+    """With `advice`, a library that lacks the settings or sees other candidates is tuned anew."""
 
-    def obstacle(one: Settings, own: Overrides | None = None) -> str | None:
-        return target.obstacle(one.method.name, one.keywords, own, **kind)
+    def plan_for(chosen: Settings, by_class: PerClass | None = None) -> Plan:
+        return Plan.of(chosen, Output.of(items), by_class, advice.classes if advice else None)
 
-    def code(one: Settings, own: Overrides | None = None) -> Snippet:
-        return target.export(one.method.name, one.keywords, own, items.class_names, **kind)
+    plan = plan_for(settings, overrides)
+    refusal = target.refusal(plan)
+    instead = f"{refusal} Use {_own_call(items, plan.settings)}."
+    if advice is None:
+        return Export(None, instead) if refusal else Export(target.write(plan), "")
+    tuned_on_best_classes = advice.target is not None and advice.target.one_class_a_box
+    if not refusal and target.one_class_a_box == tuned_on_best_classes:
+        return Export(target.write(plan), "")
+    try:
+        own = advice.for_target(target)
+    except InputError:  # it can run nothing on such boxes
+        return Export(None, instead)
+    sees_the_same = own.evaluator is advice.evaluator
+    if sees_the_same and not refusal:
+        return Export(target.write(plan), "")
 
-    why = obstacle(settings, overrides)
-    if why is None:
-        return Handover(code(settings, overrides), "")
-    found = search() if search else None
-    best = found.for_target(target) if found else None
-    if found is None or best is None:
-        return Handover(None, why if overrides else f"{why} Use {_own_call(items, settings)}.")
-    goal, asked = found.goal, metrics_of(found.evaluator, found.evaluator.judge(settings))
-    theirs, ours = (wording.figure(goal.name, goal.of(side)) for side in (best.metrics, asked))
-    remark = (
-        f"{why} This is the best that it has. {wording.describe(best.recommended)}."
-        f" {goal.metric_title} is {theirs}, against {ours} for {variant_title(settings)}."
-    )
-    return Handover(code(best.recommended), remark)
+    sentences = [refusal] if refusal else []
+    if not sees_the_same:
+        sentences.append(_difference(target))
+    asked = advice.metrics_of(plan.settings)
+    if refusal or overrides or settings.keywords == advice.recommended.keywords:
+        offer = own.per_class if overrides else None
+        plan = plan_for(offer.settings, offer.overrides) if offer else plan_for(own.recommended)
+        if target.refusal(plan):
+            plan = plan_for(own.recommended)
+        if last_refusal := target.refusal(plan):
+            return Export(None, last_refusal)
+        sentences.append(f"This is the best that it has. {wording.describe(plan.settings)}.")
+    sentences.append(_comparison(advice, own.metrics_of(plan.settings), asked))
+    return Export(target.write(plan), " ".join(sentences))
+
+
+def _difference(target: Target) -> str:
+    if target.one_class_a_box:
+        return f"{target.title} gives each box only its best class, so it keeps fewer candidates."
+    return f"{target.title} takes every class of a box, and not only the best."

@@ -54,6 +54,8 @@ def _enliven(network, photos):
         for fitted in (photo.resize((SIDE, SIDE)), ImageOps.pad(photo, (SIDE, SIDE), color=GREY))
     ]
     batch = torch.tensor(np.stack(pixels)).permute(0, 3, 1, 2) / 255
+    # Without variety, the tests' photos would be outliers, whose scores all tie at 1.
+    batch = torch.cat([batch, batch.roll(7, 2), batch.mT, torch.rand_like(batch)])
     for layer in network.modules():
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.momentum = 1.0
@@ -61,7 +63,7 @@ def _enliven(network, photos):
     with torch.no_grad():
         for name, values in network.model[-1].named_parameters():
             if name.endswith(".2.weight") and values.ndim == 4:  # each branch's last layer
-                values.normal_(0, 0.1 if len(values) == 4 else 0.5)
+                values.normal_(0, 0.1 if len(values) == 4 else 0.3)
             elif name.endswith(".2.bias") and "cv3" in name:  # of the class scores
                 values.fill_(-2.5)
             elif name.endswith(".2.bias") and "cv2" in name:  # of the distances to a box's sides

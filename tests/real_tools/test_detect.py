@@ -53,16 +53,20 @@ def assert_same(found, result):
     if result.obb is None:
         expected = rows.xyxy.numpy()
         # Boxes that an untrained head turns inside out have no area for us.
+        tolerance = 0.02
         proper = (expected[:, 2:] > expected[:, :2]).all(axis=1)
         shapes = found.boxes.clip(0, result.orig_shape[::-1] * 2)
     else:
         expected, proper = np.sort(rows.xyxyxyxy.numpy(), axis=1), np.ones(len(rows), bool)
         shapes = np.sort(found.corners, axis=1)
+        # The letterbox scales x and y a little differently. We move the corners, which keeps the
+        # overlaps that its NMS saw; it scales width and height, whatever the angle.
+        tolerance = 0.003 * rows.xywhr[:, 2:4].max().item()
     assert len(found) == pytest.approx(len(rows), abs=0 if result.masks is None else 3)
     assert proper.sum() > 5
     for row in np.flatnonzero(proper):
         distances = np.abs(shapes - expected[row]).reshape(len(found), -1).max(axis=1)
-        same = (distances < 0.02) & (found.labels == int(rows.cls[row]))
+        same = (distances < tolerance) & (found.labels == int(rows.cls[row]))
         same &= np.abs(found.scores - float(rows.conf[row])) < 1e-4
         assert same.any()
         if result.masks is not None:

@@ -15,6 +15,7 @@ from tests.tuning.frameworks.checks import (
     assert_same_boxes,
     awkward_images,
     exported,
+    rotated_images,
     rows_of,
 )
 
@@ -70,7 +71,10 @@ def assert_promise_is_kept(path, photos, method, settings, classes=None, **keywo
     kept = run_dataset(seen, configure(method, **settings))
     for ours, theirs in zip(kept, predicted(snippet, path, photos), strict=True):
         ours = ours.take(np.isin(ours.labels, classes or list(names)))
-        assert len(ours) > 3
+        if ours.masks is not None:  # it drops boxes whose masks are empty
+            ours = ours.take([ours.masks.dense(row).any() for row in range(len(ours))])
+        assert len(ours) > 1
+        assert ours.scores.max() < 0.9999
         assert sorted(ours.scores) == pytest.approx(sorted(theirs.conf.tolist()), abs=1e-4)
         assert sorted(ours.labels) == sorted(theirs.cls.tolist())
 
@@ -78,7 +82,7 @@ def assert_promise_is_kept(path, photos, method, settings, classes=None, **keywo
 @pytest.mark.parametrize(
     "settings",
     [
-        {"iou_threshold": 0.45, "score_threshold": 0.1},
+        {"iou_threshold": 0.45, "score_threshold": 0.05},
         {"iou_threshold": 0.8, "score_threshold": 0.02, "class_aware": False, "max_detections": 9},
     ],
 )
@@ -93,11 +97,80 @@ def test_ultralytics_keeps_only_the_chosen_classes(numbered, untrained, photos):
     assert_promise_is_kept(path, photos, "greedy", settings, [0, 2], numbered=numbered)
 
 
-def test_mmdetection_s_config_replaces_the_base_config_s_nms(tmp_path):
+@pytest.mark.parametrize(("target", "kind"), [("mmdetection", "nms"), ("mmrotate", "nms_rotated")])
+def test_a_test_cfg_replaces_the_base_config_s_nms(target, kind, tmp_path):
     base = "model = dict(test_cfg=dict(nms_pre=1000, nms=dict(type='soft_nms', min_score=0.05)))"
     (tmp_path / "your_config.py").write_text(base, "utf-8")
-    snippet = TARGETS["mmdetection"].export("greedy", {"iou_threshold": 0.6}, classes=[0])
+    snippet = TARGETS[target].export(
+        "greedy", {"iou_threshold": 0.6}, classes=[0], rotated=kind != "nms"
+    )
     (tmp_path / "tuned.py").write_text(snippet.code, "utf-8")
     config = Config.fromfile(tmp_path / "tuned.py")
-    assert config.model.test_cfg.nms == {"type": "nms", "iou_threshold": 0.6, "split_thr": 0}
+    assert config.model.test_cfg.nms == {"type": kind, "iou_threshold": 0.6, "split_thr": 0}
     assert (config.model.test_cfg.nms_pre, config.kept_classes) == (1000, [0])
+
+
+@pytest.mark.parametrize("overlap", ["iou", "ios"])
+def test_supervision_suppresses_rotated_boxes(overlap):
+    settings = {"overlap": overlap, "iou_threshold": 0.4}
+    assert_same_boxes("supervision", "greedy", settings, rotated_images(), rotated=True)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"overlap": "iou", "iou_threshold": 0.25},
+        {"class_aware": False, "score_threshold": 0.3, "max_detections": 5},
+    ],
+)
+def test_sahi_merges_alike(settings):
+    function = exported("sahi", "nmm", settings)
+    for image in IMAGES:
+        expected = nms.suppress(*image, "nmm", **settings)
+        rows, scores, boxes = function(*image)
+        assert rows.tolist() == expected.indices.tolist()
+        assert scores.tolist() == expected.scores.tolist()
+        assert boxes == pytest.approx(expected.boxes, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"weights": (2, 1, 0.5), "score_threshold": 0.2},
+        {"iou_threshold": 0.3, "max_detections": 4},
+    ],
+)
+def test_ensemble_boxes_fuses_alike(settings):
+    names, random = {0: "a", 1: "b", 2: "c"}, np.random.default_rng(0)
+    fuse = exported("ensemble-boxes", "wbf", settings, function="fuse", source_names=names)
+    for boxes, scores, labels in rows_of(raw_candidates(images=5)):
+        boxes, sources = boxes - 50, random.integers(0, 3, len(boxes))
+        scores = scores * random.uniform(0.99, 1, len(scores))  # it takes ties in no fixed order
+        expected = nms.suppress(boxes, scores, labels, "wbf", sources=sources, **settings)
+        fused, final, classes = fuse(boxes, scores, labels, sources)
+        assert classes.tolist() == expected.labels.tolist()
+        assert final == pytest.approx(expected.scores, abs=1e-6)
+        assert fused == pytest.approx(expected.boxes, abs=1e-2)
+
+
+@pytest.mark.parametrize("name", ["yolo11n-obb", "yolo26n-obb"])
+@pytest.mark.parametrize("threshold", [0.3, 0.7])
+def test_ultralytics_keeps_the_same_rotated_boxes(name, threshold, untrained, photos):
+    settings = {"overlap": "probiou", "iou_threshold": threshold, "score_threshold": 0.05}
+    assert_promise_is_kept(untrained(name), photos, "fast", settings, rotated=True)
+
+
+def test_ultralytics_suppresses_a_segmentation_model_on_its_boxes(untrained, photos):
+    settings = {"suppress_on": "boxes", "iou_threshold": 0.5, "score_threshold": 0.05}
+    assert_promise_is_kept(untrained("yolo11n-seg"), photos, "greedy", settings, masks=True)
+
+
+def test_ultralytics_applies_a_score_threshold_for_each_class(untrained, photos):
+    settings = {
+        "score_threshold": 0.1,
+        "per_class": {1: {"score_threshold": 0.05}},
+        "max_detections": 12,
+    }
+    assert_promise_is_kept(untrained("yolo11n"), photos, "greedy", settings)

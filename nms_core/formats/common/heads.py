@@ -303,9 +303,20 @@ def _passing(
         labels = labels[box]
     else:
         passing = scores >= score_threshold
-        limits.check(np.count_nonzero(passing), limits.BOXES_PER_IMAGE, "boxes", "The head")
+        limits.check(int(np.count_nonzero(passing)), limits.BOXES_PER_IMAGE, "boxes", "The head")
         box, labels = np.divmod(np.flatnonzero(passing), layout.classes)
     return picked[box], labels, scores[box, labels]
+
+
+def _shapes(head: str, boxes: Floats, angles: Array) -> Floats:
+    centres, sizes = boxes[:, :2], boxes[:, 2:]
+    if head.endswith("-obb"):
+        return corners_of_cxcywhr(np.column_stack([centres, np.abs(sizes), angles]))
+    if head == "end-to-end":
+        centres, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
+    # A head that regresses distances can turn a box inside out. Such a box overlaps nothing.
+    halves = np.maximum(sizes, 0) / 2
+    return np.hstack([centres - halves, centres + halves])
 
 
 def candidates(
@@ -326,20 +337,10 @@ def candidates(
             boxes = np.hstack([boxes[:, :2] + cells, np.exp(boxes[:, 2:])]) * strides
     elif len(boxes) and _are_fractions(rows):  # as RT-DETR and TensorFlow exports give them
         boxes *= _known(input_size) * 2
-    if head == "end-to-end":
-        centres, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
-    else:
-        centres, sizes = boxes[:, :2], boxes[:, 2:]
-    if image_size is not None:
-        placement = place(head, _known(input_size), image_size)
-        centres, sizes = placement.to_image(centres), sizes / placement[-2:]
+    shapes = _shapes(head, boxes, rows[picked, -1])
+    if image_size is not None:  # moves corners as points, so that every overlap stays as it was
+        shapes = to_image(head, input_size, shapes, image_size)
     objectness = rows[picked, 4] if head in _WITH_OBJECTNESS else None
-    if head.endswith("-obb"):
-        shapes = corners_of_cxcywhr(np.column_stack([centres, np.abs(sizes), rows[picked, -1]]))
-    else:
-        # A head that regresses distances can turn a box inside out. Such a box overlaps nothing.
-        halves = np.maximum(sizes, 0) / 2
-        shapes = np.hstack([centres - halves, centres + halves])
     return Detections(shapes, scores, labels, objectness=objectness), picked
 
 

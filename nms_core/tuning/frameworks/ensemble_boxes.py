@@ -31,7 +31,7 @@ def fuse(boxes, scores, labels, sources=None):
         iou_thr=IOU_THRESHOLD,
         skip_box_thr=SCORE_THRESHOLD,
     )
-    kept = np.flatnonzero(final >= SCORE_THRESHOLD){cap}
+    kept = np.arange(len(final)){cap}
     return fused[kept] * extent + origin, final[kept], names[kept_codes[kept].astype(int)]
 '''
 

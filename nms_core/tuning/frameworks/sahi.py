@@ -24,7 +24,8 @@ def _suppress(boxes, iou_threshold):
 _MERGE = f"""
 def _merge(boxes, iou_threshold):
     {_OPENING}
-    kept = GreedyNMMPostprocess(iou_threshold, "{{metric}}")(predictions)
+    # SAHI also merges at an overlap that equals its threshold.
+    kept = GreedyNMMPostprocess(iou_threshold + 1e-6, "{{metric}}")(predictions)
     rows = [len(boxes) - round(one.score.value) for one in kept]
     return rows, np.array([one.bbox.to_xyxy() for one in kept]) + shift
 """

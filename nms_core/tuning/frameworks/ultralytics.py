@@ -52,8 +52,8 @@ def _write(plan: Plan) -> Snippet:
     notes = [
         "rect=False matches the candidates of `detect`. If yours came from predict(), use the rect"
         " and imgsz that they were made with.",
-        "predict() gives each box only its best class, and clips upright boxes to the image after"
-        " NMS. A head that needs no NMS ignores iou.",
+        "predict() gives each box only its best class. After NMS it clips upright boxes to the"
+        " image, and drops those whose masks are empty. A head that needs no NMS ignores iou.",
     ]
     return Snippet("\n".join(lines) + "\n", "python", "nms_ultralytics.py", notes)
 

@@ -10,7 +10,7 @@ from nms_core.formats import to_coco, to_csv
 from nms_core.methods import Settings
 from nms_core.tuning import tables, wording
 from nms_core.tuning.advice import Advice
-from nms_core.tuning.export import hand_over
+from nms_core.tuning.export import export_code
 from nms_core.tuning.frameworks import TARGETS
 from nms_core.tuning.parameter_grids import variant_title
 from nms_core.tuning.per_class import Overrides, run_per_class
@@ -44,7 +44,9 @@ def show_code(
         persist_state="session",
     )
     target = TARGETS[name]
-    snippet, remark = hand_over(target, workspace.candidates.items, settings, overrides, search)
+    snippet, remark = export_code(
+        target, workspace.candidates.items, settings, overrides, search and search()
+    )
     if remark:
         st.warning(plain(remark), icon=":material/swap_horiz:")
     if snippet is None:

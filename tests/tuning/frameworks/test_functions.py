@@ -11,6 +11,7 @@ from tests.tuning.frameworks.checks import (
     assert_same_boxes,
     awkward_images,
     exported,
+    rotated_images,
     rows_of,
 )
 
@@ -40,6 +41,19 @@ def test_the_same_boxes_are_kept(target, method, settings, images):
 @pytest.mark.parametrize("numbered", [True, False])
 def test_classes_are_followed(target, numbered):
     assert_classes_are_followed(target, numbered)
+
+
+@pytest.mark.parametrize("threshold", [0.02, 0.3, 0.7])
+def test_opencv_keeps_the_same_rotated_boxes(threshold):
+    settings = {"iou_threshold": threshold}
+    assert_same_boxes("opencv", "greedy", settings, rotated_images(30), rotated=True)
+
+
+def test_opencv_keeps_one_of_identical_rotated_boxes():
+    images = [
+        (corners.repeat(2, 0), scores.repeat(2), None) for corners, scores, _ in rotated_images()
+    ]
+    assert_same_boxes("opencv", "greedy", {"class_aware": False}, images, rotated=True)
 
 
 @pytest.mark.parametrize("settings", SOFT)

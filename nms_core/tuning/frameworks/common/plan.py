@@ -2,19 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
-from nms_core.methods import Settings, configure
+from nms_core.engine.settings import Class
+from nms_core.methods import Settings
 from nms_core.model import Detections
 from nms_core.model.errors import InputError
 
-Class = int | str
 PerClass = Mapping[Any, Mapping[str, Any]]  # by a class's number or name
 Shape = Literal["boxes", "rotated boxes", "masks"]
 
 # Each of these keeps exactly what greedy NMS keeps, at some threshold.
 _AS_GREEDY = ("greedy", "cluster", "darknet", "none")
-_PER_CLASS_SETTINGS = ("iou_threshold", "sigma", "score_threshold")
 
 
 def just_under(value: float) -> float:
@@ -51,8 +51,6 @@ class Output:
 class Plan:
     settings: Settings
     output: Output
-    per_class: Mapping[Class, Settings]
-    classes: tuple[Class, ...] | None  # the only ones that are wanted
 
     @classmethod
     def of(
@@ -62,21 +60,26 @@ class Plan:
         per_class: PerClass | None = None,
         classes: Sequence[Class] | None = None,
     ) -> "Plan":
-        wanted = None if classes is None else tuple(sorted({output.key(one) for one in classes}))
-        shared = settings.keywords
-        changes = {**(shared.pop("per_class", None) or {}), **(per_class or {})}
-        each = {
-            output.key(given): configure(settings.method.name, **{**shared, **own})
-            for given, own in changes.items()
-            if wanted is None or output.key(given) in wanted
-        }
-        for own in each.values():
-            for name in own.method.settings:
-                if own[name] != settings[name] and name not in _PER_CLASS_SETTINGS:
-                    raise InputError(f"{name} cannot differ from class to class.")
-        if each and not settings["class_aware"]:
-            raise InputError("Settings for each class need class_aware=True.")
-        return cls(settings, output, dict(sorted(each.items())), wanted)
+        if per_class:
+            settings = settings.changed(per_class={**settings.per_class, **per_class})
+        return cls(settings if classes is None else settings.changed(classes=classes), output)
+
+    @cached_property
+    def classes(self) -> list[Class] | None:
+        """The only ones that are wanted."""
+        given = self.settings.classes
+        return None if given is None else sorted(set(map(self.output.key, given)))
+
+    @cached_property
+    def per_class(self) -> dict[Class, Settings]:
+        each = {self.output.key(given): own for given, own in self.settings.of_class.items()}
+        return {key: each[key] for key in sorted(each) if key in (self.classes or each)}
+
+    @property
+    def has_other_class_settings(self) -> bool:
+        """Whether classes differ in more than the two thresholds that exports list."""
+        listed = (self.parameter, "score_threshold")
+        return any(self.varies(one.name) for one in self.settings.active if one.name not in listed)
 
     @property
     def rule(self) -> str:
@@ -93,8 +96,7 @@ class Plan:
     @property
     def shape(self) -> Shape:
         """What overlaps are measured on."""
-        on_masks = self.settings.method.uses_masks and self.value("suppress_on") != "boxes"
-        if self.output.masks and on_masks and self.suppresses:
+        if self.output.masks and self.settings.uses_masks and self.suppresses:
             return "masks"
         return "rotated boxes" if self.output.rotated else "boxes"
 
@@ -142,4 +144,4 @@ class Plan:
         """A line of Python that lists the wanted classes, if only some are."""
         if self.classes is None:
             return []
-        return [f"{name} = {list(self.classes)!r}{self.comment(*self.classes)}"]
+        return [f"{name} = {self.classes!r}{self.comment(*self.classes)}"]

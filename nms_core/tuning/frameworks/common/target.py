@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from nms_core.engine.settings import Class
 from nms_core.methods import Settings, configure
 from nms_core.model import Dataset, Detections
 from nms_core.model.errors import InputError
 from nms_core.tuning.frameworks.common.best_class import best_class_only
-from nms_core.tuning.frameworks.common.plan import Class, Output, PerClass, Plan, Shape
+from nms_core.tuning.frameworks.common.plan import Output, PerClass, Plan, Shape
 
 NO_CAP = 30_000  # for a config that needs a number: as many as Ultralytics lets in
 
@@ -74,6 +75,11 @@ class Target:
         """The candidates that enter this library's NMS: `dataset` itself, if all of them do."""
         return best_class_only(dataset) if self.one_class_a_box else dataset
 
+    def suits(self, items: Detections) -> bool:
+        """Whether it has any NMS for such candidates."""
+        upright = items.corners is None
+        return any((one.shape != "rotated boxes") == upright for one in self.abilities)
+
     def refusal(self, plan: Plan) -> str | None:
         """Why this library cannot follow the plan, or None if it can."""
         on_shape = [ability for ability in self.abilities if ability.shape == plan.shape]
@@ -84,6 +90,8 @@ class Target:
             return f"{self.title} has no {plan.settings.method.title}{curve} on {plan.shape}."
         if plan.suppresses and plan.value("overlap") not in able[0].overlaps:
             return f"{self.title} has no {_OVERLAPS[plan.value('overlap')]} on {plan.shape}."
+        if plan.has_other_class_settings:
+            return f"{self.title} has no such setting for each class."
         for words, wanted in map(_FEATURES.__getitem__, able[0].lacks):
             if wanted(plan):
                 return f"{self.title} has no {words}."
