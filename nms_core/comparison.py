@@ -1,20 +1,23 @@
 """Several runs on one scene: where they disagree about a box, and why."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nms_core.addresses.lanes import titles
+from nms_core.addresses.lanes import lane_on, titles
 from nms_core.engine.narration import NAMED
-from nms_core.methods import Settings
-from nms_core.model.checks import Ints
-from nms_core.model.wording import against, agree, listed, number, setting
-from nms_core.trace import Decision, Fate, Kind, Trace, unpack
+from nms_core.methods import METHODS, Settings, run
+from nms_core.model import Scene
+from nms_core.model.checks import Floats, Ints
+from nms_core.model.errors import InputError
+from nms_core.model.wording import against, agree, beside, boxes, listed, number, setting
+from nms_core.trace import Fate, Kind, Trace, unpack
 
 _SAME_SCORE = 1e-9
-_VERBS = {Fate.SUPPRESSED: "remove", Fate.DECAYED: "drop", Fate.MERGED: "merge"}
+_FIRST_RIVAL = "fast"  # it differs from the usual method in one way only
 _DONE = {Fate.SUPPRESSED: "removed", Fate.DECAYED: "dropped", Fate.MERGED: "merged away"}
 
 
@@ -44,11 +47,11 @@ class Row(NamedTuple):
 class Comparison:
     """The box × run table. Its entries are those of the run that has the most: see `Trace`."""
 
-    def __init__(self, traces: Sequence[Trace]) -> None:
-        self.traces, self.titles = traces, titles([trace.settings for trace in traces])
+    def __init__(self, traces: Sequence[Trace], names: Sequence[str] | None = None) -> None:
+        self.traces, self.titles = traces, names or titles([trace.settings for trace in traces])
         self._widest = widest = max(traces, key=lambda trace: trace.per_row)
         entries = np.arange(len(widest.scores))
-        own = [self._own(trace, entries) for trace in traces]
+        own = [self.own(trace, entries) for trace in traces]
         lanes = list(zip(traces, own, strict=True))
         self._enters = np.array([trace.labels[at] == widest.labels for trace, at in lanes])
         self._fates = np.array([trace.final.fates[at] for trace, at in lanes])
@@ -70,7 +73,34 @@ class Comparison:
         return len(self.order)
 
     def count(self, agreement: Agreement) -> int:
-        return int((self._agreement[self.order] == agreement).sum())
+        return len(self.entries(agreement))
+
+    def entries(self, agreement: Agreement) -> Ints:
+        """Those about which the runs agree so far, by falling score."""
+        return self.order[self._agreement[self.order] == agreement]
+
+    @property
+    def best_scores(self) -> Floats:
+        """By entry: the highest score at which any run keeps it, or NaN."""
+        return np.asarray(np.fmax.reduce(np.where(self._kept, self._scores, np.nan)))
+
+    @property
+    def summary(self) -> str:
+        fates, scores = map(self.count, (Agreement.FATES_DIFFER, Agreement.SCORES_DIFFER))
+        if fates:
+            disagreement = f"They disagree on whether to keep {fates:,} of {boxes(len(self))}"
+            return (
+                f"{disagreement}, and on the score of {scores:,} more" if scores else disagreement
+            )
+        if scores:
+            differ = agree(scores, "score differs", "scores differ")
+            return f"They keep the same boxes, but {scores:,} {differ}"
+        return "They agree on every box"
+
+    def culprits(self, entry: int) -> list[int]:
+        """The box that did this one most harm in each run, where one did."""
+        found = (self._loss(lane, entry)[2] for lane in range(len(self.traces)))
+        return [culprit for culprit in dict.fromkeys(found) if culprit is not None]
 
     def rows(self, start: int = 0, stop: int | None = None) -> list[Row]:
         """Disagreements first, then by falling score. Reasons are worked out on demand."""
@@ -96,18 +126,18 @@ class Comparison:
             self._shared(entry) if agreement == Agreement.SAME else self._contrast(entry),
         )
 
-    def _own(self, trace: Trace, entry: Ints | int) -> Ints:
+    def own(self, trace: Trace, entry: Ints | int) -> Ints:
         """The table's entries as a run numbers them."""
         return np.asarray(entry) // (self._widest.per_row // trace.per_row)
 
-    def _common(self, trace: Trace, entry: int) -> int:
-        """One of a run's entries as the table numbers it."""
+    def common(self, trace: Trace, entry: Ints | int) -> Any:
+        """A run's entries as the table numbers them."""
         per_row = self._widest.per_row
-        return entry if trace.per_row == per_row else entry * per_row + int(trace.labels[entry])
+        return entry if trace.per_row == per_row else entry * per_row + trace.labels[entry]
 
-    def _names(self, trace: Trace, decisions: list[Decision]) -> str:
-        causes = [self._widest.name(self._common(trace, d.by)) for d in decisions[:NAMED]]
-        return listed(causes, len(decisions))
+    def _names(self, trace: Trace, entries: Sequence[int]) -> str:
+        names = [self._widest.name(self.common(trace, entry)) for entry in entries[:NAMED]]
+        return listed(names, len(entries))
 
     def _sentences(self, clauses: dict[int, tuple[str, str]]) -> str:
         """One sentence for each different (verb, rest), whose subject is the runs that share it."""
@@ -143,43 +173,52 @@ class Comparison:
             else:
                 escape = self.escape(kindest, entry, culprit)
             is_news = told.setdefault(escape, (verb, rest)) == (verb, rest)
-            clauses[lane] = verb, rest + escape * is_news
+            clauses[lane] = verb, (rest + escape if is_news else rest)
         return self._sentences(clauses)
 
     def _loss(self, lane: int, entry: int) -> tuple[str, str, int | None]:
         """How a run lost a box or lowered its score: a verb, the rest, and the box to blame."""
         trace, name = self.traces[lane], self._widest.name(entry)
-        own, settings = int(self._own(trace, entry)), trace.settings
+        own, settings = int(self.own(trace, entry)), trace.settings
         if not self._enters[lane, entry]:
             best = trace.detections.class_name(trace.labels[own])
             return "enter", f"{trace.row_name(own)} once, under its best class, {best}", None
-        fate, about = Fate(self._fates[lane, entry]), unpack(trace.about(own))
-        score, final = float(trace.scores[own]), number(self._scores[lane, entry])
-        if fate in (Fate.SUPPRESSED, Fate.MERGED):
-            last = [d for d in about if d.kind in (Kind.SUPPRESS, Kind.MERGE)][-1]
-            link = "because of" if fate == Fate.SUPPRESSED else "into"
-            measured = f"{trace.measure}{settings.method.measure_suffix}"
-            rest = f"{name} {link} {self._names(trace, [last])}"
-            amount = _against_threshold(last.overlap, settings)
-            return _VERBS[fate], f"{rest} ({measured} {amount})", self._common(trace, last.by)
-        if fate == Fate.NO_OBJECTNESS:
+        cause, floor = trace.cause(own), settings["score_threshold"]
+        culprit = self.common(trace, cause.by[0]) if cause.by else None
+        if cause.overlap is not None:
+            verb, link = (
+                ("merge", "into") if cause.fate == Fate.MERGED else ("remove", "because of")
+            )
+            amount = f"{trace.decided_measure} {_against_threshold(cause.overlap, settings)}"
+            return verb, f"{name} {link} {self._names(trace, cause.by)} ({amount})", culprit
+        if cause.fate == Fate.NO_OBJECTNESS:
             return "set", f"{name} aside: its objectness is 0", None
-        if fate == Fate.TOO_LOW:
-            if score >= settings.least_score:
-                return "skip", f"{name}: its probability is 0", None
-            comparison = against(score, settings["score_threshold"])
-            return "leave", f"{name} out at the score threshold ({comparison})", None
-        if fate == Fate.CAPPED:
-            way, cap = ("in", "top_k") if len(about) == 1 else ("out", "max_detections")
-            return "cap", f"{name}: the limit on boxes {way} is {settings[cap]:,}", None
-        if decays := sorted((d for d in about if d.kind == Kind.DECAY), key=lambda d: d.weight):
-            rest = f"{name} from {number(score)} to {final}"
-            if fate == Fate.DECAYED:
-                rest += f", under the score threshold of {setting(settings['score_threshold'])},"
-            rest += f" because of {self._names(trace, decays)}"
-            return "decay", rest, self._common(trace, decays[0].by)
-        members = self._names(trace, [d for d in about if d.kind == Kind.MOVE])
-        return "fuse", f"{name} with {members}, for a mean score of {final}", None
+        if cause.fate == Fate.TOO_LOW and cause.limit:
+            return (
+                "leave",
+                f"{name} out at the score threshold ({against(cause.score, floor)})",
+                None,
+            )
+        if cause.fate == Fate.TOO_LOW:
+            return "skip", f"{name}: its probability is 0", None
+        if cause.fate == Fate.CAPPED and cause.limit:
+            way = "in" if cause.limit == "top_k" else "out"
+            return "cap", f"{name}: the limit on boxes {way} is {settings[cause.limit]:,}", None
+        final = beside(cause.final, floor)
+        if cause.decays:
+            rest = f"{name} from {number(cause.score)} to {final}"
+            if cause.fate == Fate.DECAYED:
+                rest += f", under the score threshold of {setting(floor)},"
+            return "decay", f"{rest} because of {self._names(trace, cause.by)}", culprit
+        if cause.fused:
+            return (
+                "fuse",
+                f"{name} with {self._names(trace, cause.fused)}, for a score of {final}",
+                None,
+            )
+        if cause.final != cause.score:
+            return "rescore", f"{name} from {number(cause.score)} to {final}", None
+        return "keep", f"{name} at {final}", None
 
     def _admission(self, lane: int, harsher: int, entry: int) -> str:
         """Why a run keeps a box that another lost through no single box's doing."""
@@ -199,9 +238,9 @@ class Comparison:
     def escape(self, lane: int, entry: int, culprit: int) -> str:
         """Why the culprit did not remove a box that this run keeps: words to follow its name."""
         trace, title, name = self.traces[lane], self.titles[lane], self._widest.name
-        box, by = self._own(trace, np.array([entry, culprit])).tolist()
+        box, by = self.own(trace, np.array([entry, culprit])).tolist()
         settings, final = trace.settings, trace.final
-        if final.fates[by] != Fate.KEPT and by not in trace.ranked:
+        if final.fates[by] != Fate.KEPT and trace.ranks[by] < 0:
             return f", which takes no part in {title}"
         if settings["class_aware"] and trace.labels[box] != trace.labels[by]:
             classes = listed([trace.detections.class_name(trace.labels[e]) for e in (box, by)])
@@ -211,8 +250,7 @@ class Comparison:
             if decision.by == by and decision.kind == Kind.DECAY:
                 return lowered
             if decision.by == by and decision.kind == Kind.SPARE:
-                measure = trace.measure + settings.method.measure_suffix
-                return _too_little(title, measure, decision.overlap, settings)
+                return _too_little(title, trace.decided_measure, decision.overlap, settings)
         pair = trace.pairs(np.array([by, box]))
         overlap = float(pair.overlap.sum())
         if settings.method.weights(np.array([overlap]), settings.values)[0] == 1:
@@ -222,7 +260,7 @@ class Comparison:
         if _goes_first(trace, box, by):
             return f"; in {title}, {name(entry)} has its turn before {name(culprit)}"
         if settings.method.factors:
-            if trace.cells(pair).weight[0] < 1:
+            if trace.decay(pair).cells.weight[0] < 1:
                 return lowered
             return (
                 f"; in {title}, the {settings.method.peak_name} of {name(culprit)},"
@@ -233,6 +271,22 @@ class Comparison:
         if (trace.about(by)["kind"] == Kind.MOVE).any():
             return f"; in {title}, the fused box of {name(culprit)} had moved away by then"
         return f"; {title} keeps it at {number(final.scores[box])}"
+
+
+def _kept_by(scene: Scene, lane: Settings) -> set[tuple[int, int]]:
+    result = run(scene.detections, lane)
+    return set(zip(result.indices.tolist(), result.labels.tolist(), strict=True))
+
+
+def another_lane(scene: Scene, lanes: Sequence[Settings]) -> Settings:
+    """A method that is not shown yet: if there is one, one that disagrees with the first lane."""
+    shown = {lane.method.name for lane in lanes}
+    others = [lane_on(scene, m) for m in dict.fromkeys([_FIRST_RIVAL, *METHODS]) if m not in shown]
+    for other in others:
+        with suppress(InputError):
+            if _kept_by(scene, other) != _kept_by(scene, lanes[0]):
+                return other
+    return others[0]
 
 
 def _against_threshold(overlap: float, settings: Settings) -> str:

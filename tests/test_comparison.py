@@ -89,6 +89,18 @@ def test_each_kind_of_disagreement_has_its_own_reason(detections, text, ending):
     assert compare(detections, text).rows()[0].reason.endswith(ending)
 
 
+@pytest.mark.parametrize(
+    ("methods", "summary"),
+    [
+        ("greedy,fast", "They disagree on whether to keep 1 of 3 boxes"),
+        ("soft,none", "They keep the same boxes, but 2 scores differ"),
+        ("greedy,cluster", "They agree on every box"),
+    ],
+)
+def test_one_sentence_sums_up_the_table(methods, summary):
+    assert compare(CHAIN, methods).summary == summary
+
+
 def test_compensation_and_overtaking_are_named():
     reason = compare(CHAIN, "fast,matrix").row(2).reason
     assert reason.endswith("; in Matrix NMS, the compensation of B, 0.60, cancels that.")
@@ -131,8 +143,8 @@ def test_any_two_methods_give_a_true_table(one, other, detections, extra, other_
         assert kept == dict(zip(entries.tolist(), result.scores.tolist(), strict=True))
     assert [row.agreement for row in rows] == sorted(row.agreement for row in rows)
     for row in rows:
-        keepers = sum(cell.score is not None for cell in row.cells)
-        assert (keepers == 1) == (row.agreement == Agreement.FATES_DIFFER)
+        kept_by = sum(cell.score is not None for cell in row.cells)
+        assert (kept_by == 1) == (row.agreement == Agreement.FATES_DIFFER)
         if row.agreement != Agreement.SAME:
             assert all(title in row.reason for title in table.titles)
         if "because of" in row.reason:  # never the bare fact in place of a cause

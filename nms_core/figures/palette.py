@@ -40,6 +40,7 @@ class Palette:
     accent: str
     fates: Mapping[str, Style]
     outcomes: Mapping[str, Style]
+    disputed: Style  # a box that some methods keep and others do not
     categories: tuple[Style, ...]
     scales: Mapping[str, tuple[str, ...]]  # evenly spaced stops, from low to high
 
@@ -69,6 +70,7 @@ _OUTCOMES: dict[str, _Cue] = {
     "ignored": ("grey", DOTTED, "–", "circle-open"),
     "truth": ("green", LONG, "□", "square"),
 }
+_DISPUTED: _Cue = ("amber", SOLID, "≠", "diamond")
 _CATEGORIES: tuple[_Cue, ...] = (
     ("blue", SOLID, "●", "circle"),
     ("amber", DASHED, "■", "square"),
@@ -79,6 +81,7 @@ _CATEGORIES: tuple[_Cue, ...] = (
     ("olive", SOLID, "+", "cross"),
     ("slate", DASH_DOT, "★", "star"),
     ("grey", DOTTED, "○", "circle-open"),
+    ("wine", LONG, "◇", "diamond-open"),
 )
 
 _INK_DARK, _INK_LIGHT = "#000000", "#ffffff"
@@ -93,6 +96,7 @@ def _palette(hues: Mapping[str, tuple[str, str]], **rest: Any) -> Palette:
     return Palette(
         fates={name: style(cue) for name, cue in _FATES.items()},
         outcomes={name: style(cue) for name, cue in _OUTCOMES.items()},
+        disputed=style(_DISPUTED),
         categories=tuple(map(style, _CATEGORIES)),
         **rest,
     )
@@ -107,6 +111,7 @@ LIGHT = _palette(
         "red": ("#b03a00", _INK_LIGHT),
         "indigo": ("#332288", _INK_LIGHT),
         "olive": ("#5c5c00", _INK_LIGHT),
+        "wine": ("#882255", _INK_LIGHT),
         "slate": ("#3d4a59", _INK_LIGHT),
         "grey": ("#8a9099", _INK_DARK),
     },
@@ -131,6 +136,7 @@ DARK = _palette(
         "red": ("#f26b21", _INK_DARK),
         "indigo": ("#8577f0", _INK_DARK),
         "olive": ("#aaaa3c", _INK_DARK),
+        "wine": ("#dd6677", _INK_DARK),
         "slate": ("#e3e9f0", _INK_DARK),
         "grey": ("#8a9099", _INK_DARK),
     },

@@ -34,7 +34,7 @@ def marks(trace: Trace) -> Marks:
     if trace.settings["class_aware"]:
         alike = trace.labels[pairs.first] == trace.labels[pairs.second]
         pairs = Pairs(*(column[alike] for column in pairs))
-    cells = trace.cells(pairs)
+    cells = trace.decay(pairs).cells
     near = np.isin(cells.by, trace.ranked[:MOST_BOXES]) & np.isin(cells.box, pairs[:2])
     applied = {
         frozenset(pair): weight

@@ -1,6 +1,7 @@
 """One trace, as the player reads it.
 
-The player knows only the entries in `Lane.shown`, and speaks of them by their *place* there.
+The player knows only the entries in `Lane.shown`, which go by falling input score, and speaks of
+each by its *rank* there.
 """
 
 from collections.abc import Iterable
@@ -10,17 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from nms_core.geometry import Pairs
+from nms_core.lessons import listings
 from nms_core.methods import Settings, configure
 from nms_core.model import Detections, wording
+from nms_core.model.checks import Ints
 from nms_core.model.errors import InputError
-from nms_core.player.matrices import FEW_BOXES, Overlaps, best_overlaps, rivals, unlogged_cells
-from nms_core.player.parts import Chunk, chunk, short
+from nms_core.player import editing
+from nms_core.player.matrices import FEW_BOXES, Overlaps, best_overlaps, rivals
+from nms_core.player.parts import Chunk, amounts, chunk, outlines, printed, short
 from nms_core.trace import Kind, Stage, Step, Trace, record
+from nms_core.trace.decay import NEVER
 from nms_core.trace.replay import FATE_BY_KIND
 
 MOST_BOXES = 20_000  # that take part
 MOST_DECISIONS = 300_000
+_DIVISORS = {"iou": "union", "ios": "smaller"}  # the measures that are a ratio of areas
 _stage_fields = cache(asdict)
 
 
@@ -38,6 +43,15 @@ def _refuse_too_much(trace: Trace) -> None:
         )
 
 
+def _shown(trace: Trace) -> Ints:
+    """Boxes that take no part are there too, under their best class, as far as the limit allows."""
+    detections = trace.detections
+    rows = np.argsort(-detections.best_scores, kind="stable")[:MOST_BOXES]
+    best = rows * trace.per_row + (detections.labels[rows] if trace.per_row > 1 else 0)
+    entries = np.union1d(trace.ranked, best)
+    return entries[np.argsort(-trace.scores[entries], kind="stable")]
+
+
 class Lane:
     """With `until`, only so many steps are told, and nothing that follows from the others."""
 
@@ -47,25 +61,11 @@ class Lane:
         """What is the same in one of the lanes `like` it is not worked out again."""
         _refuse_too_much(trace)
         self.trace, self.until, self.problem = trace, until, problem
-        # Boxes that take no part are there too, under their best class, as far as room allows.
-        detections = trace.detections
-        rows = np.argsort(-detections.best_scores, kind="stable")[:MOST_BOXES]
-        best = rows * trace.per_row + (detections.labels[rows] if trace.per_row > 1 else 0)
-        self.shown = np.union1d(trace.ranked, best)
-        self._places = np.full(len(trace.scores) + 1, -1)  # the last answers for entry -1
-        self._places[self.shown] = np.arange(len(self.shown))
+        self.shown = _shown(trace)
+        self.ranks = np.full(len(trace.scores) + 1, -1)  # by entry; the last answers for entry -1
+        self.ranks[self.shown] = np.arange(len(self.shown))
         twin = next((lane for lane in like if lane._geometry == self._geometry), None)
-        self.boxes: Chunk = twin.boxes if twin else self._boxes()
-        self.overlaps: Overlaps = (
-            twin.overlaps if twin else best_overlaps(trace, self.shown, self._places)
-        )
-
-    @cached_property
-    def _geometry(self) -> tuple[Any, ...]:
-        """All that the boxes and their overlaps depend on."""
-        trace = self.trace
-        settings = [trace.settings[name] for name in ("pixel_offset", "class_aware")]
-        return trace.detections, trace.measure, settings, trace.ranked.tobytes()
+        self._shared: dict[str, Any] = twin._shared if twin else {}
 
     @classmethod
     def failed(cls, detections: Detections, error: InputError) -> "Lane":
@@ -74,27 +74,57 @@ class Lane:
         settings = configure(class_aware=False, top_k=FEW_BOXES)
         return cls(record(boxes_only, settings), until=0, problem=str(error))
 
-    def _of(self, entries: Any) -> list[int]:
-        return self._places[entries].tolist()
+    @property
+    def measuring(self) -> tuple[Any, ...]:
+        """All that the overlap of two given boxes depends on."""
+        return self.trace.detections, self.trace.measure, self.trace.settings["pixel_offset"]
 
-    def _boxes(self) -> Chunk:
+    @cached_property
+    def _geometry(self) -> tuple[Any, ...]:
+        return *self.measuring, self.trace.settings["class_aware"], self.trace.ranked.tobytes()
+
+    def _ranks_of(self, entries: Any) -> list[int]:
+        return self.ranks[entries].tolist()
+
+    @property
+    def overlaps(self) -> Overlaps:
+        if "overlaps" not in self._shared:
+            self._shared["overlaps"] = best_overlaps(self.trace, self.shown, self.ranks)
+        return self._shared["overlaps"]
+
+    @property
+    def boxes(self) -> Chunk:
+        if "boxes" not in self._shared:
+            self._shared["boxes"] = chunk(self._boxes())
+        return self._shared["boxes"]
+
+    def _boxes(self) -> dict[str, Any]:
         trace, detections = self.trace, self.trace.detections
         rows, labels = trace.rows[self.shown], trace.labels[self.shown]
-        objectness = detections.objectness
-        return chunk(
-            {
-                "rowCount": len(detections),
-                "perRow": trace.per_row,
-                "row": rows.tolist(),
-                "label": labels.tolist(),
-                "name": [trace.row_name(entry) for entry in self.shown.tolist()],
-                "score": short(trace.scores[self.shown]),
-                "corners": short(detections.boxes[rows]),
-                "area": short(trace.areas[self.shown], 5),
-                "objectness": None if objectness is None else short(objectness[rows]),
-                "classes": [[n, detections.class_name(n)] for n in np.unique(labels).tolist()],
-            }
-        )
+        frames, angles = editing.frames(detections)
+        boxes = {
+            "rowCount": len(detections),
+            "perRow": trace.per_row,
+            "row": rows.tolist(),
+            "label": labels.tolist(),
+            "name": [trace.row_name(entry) for entry in self.shown.tolist()],
+            "score": short(trace.scores[self.shown]),
+            "printed": printed(trace.scores[self.shown]),
+            "box": short(frames[rows]),
+            "area": amounts(trace.areas[self.shown]),
+            "classes": [[n, detections.class_name(n)] for n in np.unique(labels).tolist()],
+            "canTurn": detections.masks is None,
+        }
+        if detections.corners is not None:
+            boxes |= {"angle": short(angles[rows]), "corners": short(outlines(detections)[rows])}
+        if detections.objectness is not None:
+            objectness = detections.objectness[rows]
+            boxes |= {"objectness": short(objectness), "printedObjectness": printed(objectness)}
+        if detections.sources is not None:
+            numbers = np.unique(detections.sources).tolist()
+            names = {number: editing.source_name(detections, number) for number in numbers}
+            boxes |= {"source": detections.sources[rows].tolist(), "sources": names}
+        return boxes
 
     def _steps(self) -> dict[str, Any]:
         steps = self.trace.steps[: self.until]
@@ -106,62 +136,104 @@ class Lane:
             # That order would give the next sentinel away.
             steps = (*steps[:-1], steps[-1]._replace(stage=replace(steps[-1].stage, order="score")))
         stages: dict[Stage, int] = {}
+        subjects = [-1 if step.subject is None else step.subject for step in steps]
         return {
             "stage": [stages.setdefault(step.stage, len(stages)) for step in steps],
             "stages": [_stage_fields(stage) for stage in stages],
             "sentence": [step.sentence for step in steps],
-            "subject": self._of([-1 if step.subject is None else step.subject for step in steps]),
+            "subject": self._ranks_of(subjects),
             "label": [step.label for step in steps],
         }
 
-    @cached_property
-    def run(self) -> Chunk:
+    def _decisions(self) -> dict[str, Any]:
         trace, told = self.trace, self.trace.decisions
         if self.until is not None:
             told = told[told["step"] < self.until]
-        swaps = told[told["kind"] == Kind.SWAP]  # of rows, under a class that may not be shown
-        told = told[self._places[told["box"]] >= 0]
-        kinds = told["kind"]
-        peaks, moves = told[kinds == Kind.PEAK], told[kinds == Kind.MOVE]
-        events = told[(kinds != Kind.PEAK) & (kinds != Kind.SWAP)]
+        kinds, is_shown = told["kind"], self.ranks[told["box"]] >= 0
+        swaps = told[kinds == Kind.SWAP]  # of rows, under a class that may not be shown
+        peaks, moves = told[is_shown & (kinds == Kind.PEAK)], told[is_shown & (kinds == Kind.MOVE)]
+        events = told[is_shown & (kinds != Kind.PEAK) & (kinds != Kind.SWAP)]
 
-        def columns(decisions: Any, *numbers: str) -> dict[str, list[Any]]:
-            return {
-                "step": decisions["step"].tolist(),
-                "box": self._of(decisions["box"]),
-                "by": self._of(decisions["by"]),
-                **{field: short(decisions[field]) for field in numbers},
-            }
+        def table(decisions: Any, **more: Any) -> dict[str, Any]:
+            boxes = {field: self._ranks_of(decisions[field]) for field in ("box", "by")}
+            return {"step": decisions["step"].tolist(), **boxes, **more}
 
         swapped = trace.rows[np.column_stack([swaps["box"], swaps["by"]])]
-        kept = f"{len(trace.kept):,} of {len(trace.scores):,} kept"
+        moved = np.column_stack([moves[side] for side in ("x1", "y1", "x2", "y2")])
+        return {
+            "events": table(
+                events,
+                fate=FATE_BY_KIND[events["kind"]].tolist(),
+                score=short(events["score"]),
+                printed=printed(events["score"]),
+                weight=printed(events["weight"]),
+            ),
+            "peaks": table(peaks, overlap=printed(peaks["overlap"])),
+            "moves": table(moves, to=short(moved)),
+            "swaps": {"step": swaps["step"].tolist(), "rows": swapped.tolist()},
+        }
+
+    def _outcome(self) -> dict[str, Any]:
+        """How the run ends, in a few words; and the cut, if it leaves decayed duplicates."""
+        trace, before = self.trace, wording.boxes(len(self.trace.detections))
+        if self.until is not None:
+            return {"summary": "", "before": before, "after": "", "kept": []}
+        kept, duplicates = len(trace.kept), trace.duplicates
+        outcome: dict[str, Any] = {
+            "summary": f"{kept:,} of {len(trace.scores):,} kept",
+            "before": before,
+            "after": wording.boxes(kept),
+            "kept": self._ranks_of(trace.kept),
+        }
         if trace.per_row > 1:  # a box may be kept under several classes
-            kept = f"{len(trace.kept):,} kept from {wording.boxes(len(trace.detections))}"
-        return chunk(
-            {
-                "problem": bool(self.problem),
-                "measure": trace.measure,
-                "onMasks": trace.on_masks,
-                "overSmaller": trace.settings["overlap"] == "ios",
-                "summary": kept if self.until is None else "",
-                "steps": self._steps(),
-                "events": columns(events, "weight", "score")
-                | {"fate": FATE_BY_KIND[events["kind"]].tolist()},
-                "peaks": columns(peaks, "overlap", "weight"),
-                "moves": columns(moves, "x1", "y1", "x2", "y2"),
-                "swaps": {"step": swaps["step"].tolist(), "rows": swapped.tolist()},
+            outcome["summary"] = f"{kept:,} kept from {before}"
+        if duplicates.cut is not None:
+            faded = len(duplicates.entries)
+            outcome["summary"] = f"{kept - faded:,} kept, {faded:,} faded"
+            outcome["after"] = f"{kept - faded:,} + {faded:,} faded"
+            outcome["duplicates"] = {
+                "ranks": self._ranks_of(duplicates.entries),
+                "cut": duplicates.cut,
+                "action": f"Cut at {wording.setting(duplicates.cut)}",
             }
-        )
+        return outcome
+
+    def _blanks(self) -> dict[str, Any]:
+        """The rule for the decay matrix's cells between boxes that do not touch: see `Decay`."""
+        decay = self.trace.decay(self.trace.pairs(self.shown[:0]))
+        by_entry = {
+            "opens": decay.opens,
+            "closes": decay.closes,
+            "groups": decay.groups,
+            "rowSteps": decay.row_steps,
+            "columnSteps": decay.column_steps,
+        }
+        rule = {name: values[self.shown].tolist() for name, values in by_entry.items()}
+        return rule | {"weight": printed(decay.blanks[self.shown])}
 
     @cached_property
-    def weights(self) -> Chunk:
-        return chunk(self._weights(self.overlaps.pairs))
+    def run(self) -> Chunk:
+        trace = self.trace
+        measure = {
+            "measure": trace.measure,
+            "onMasks": trace.on_masks,
+            "divisor": _DIVISORS.get(trace.settings["overlap"]),
+        }
+        course = {"problem": bool(self.problem), "steps": self._steps(), "blanks": self._blanks()}
+        return chunk(measure | course | self._decisions() | self._outcome())
 
-    def _weights(self, pairs: Pairs) -> dict[str, list[Any]]:
-        step, by, box, weight = unlogged_cells(self.trace, pairs)
-        told = slice(None) if self.until is None else step < self.until
-        places = {"by": self._of(by[told]), "box": self._of(box[told])}
-        return {"step": step[told].tolist(), **places, "weight": short(weight[told], 5)}
+    def _cells(self, overlaps: Overlaps) -> dict[str, Any]:
+        """The decay matrix's cells among the entries that are covered."""
+        step, by, box, weight = self.trace.decay(overlaps.pairs).cells
+        covered = np.zeros(len(self.ranks), bool)
+        covered[overlaps.covered] = True
+        told = covered[by] & covered[box] & (step < (NEVER if self.until is None else self.until))
+        ranks = {"by": self._ranks_of(by[told]), "box": self._ranks_of(box[told])}
+        return {"step": step[told].tolist(), **ranks, "weight": printed(weight[told])}
+
+    @cached_property
+    def decay(self) -> Chunk:
+        return chunk(self._cells(self.overlaps))
 
     def _reason(self, entry: int) -> str:
         return self.trace.reason(entry) if self.until is None else ""
@@ -170,24 +242,53 @@ class Lane:
     def reasons(self) -> Chunk:
         return chunk([self._reason(entry) for entry in self.shown.tolist()])
 
-    def close_up(self, place: int) -> dict[str, Any] | None:
-        """What a large scene leaves out about one box: its reason, and its rivals' cells."""
-        if not 0 <= place < len(self.shown):
+    @cached_property
+    def listing(self) -> Chunk | None:
+        """The method in NumPy, with the lines and the variables of each step."""
+        listing = listings.of(self.trace.settings.method.name)
+        if listing is None or self.until is not None:
             return None
-        entry = int(self.shown[place])
-        entries = rivals(self.trace, entry)
-        near = Overlaps(entries, self.trace.pairs(entries), False, False, self._places)
+        frames, lit = listings.follow(self.trace), dict[tuple[int, ...], int]()
+        return chunk(
+            {
+                "lines": listing.lines,
+                "code": listing.code,
+                "litAt": [lit.setdefault(frame.lines, len(lit)) for frame in frames],
+                "lit": list(lit),
+                "variables": {at: f.variables for at, f in enumerate(frames) if f.variables},
+            }
+        )
+
+    def entry_at(self, rank: int) -> int | None:
+        return int(self.shown[rank]) if 0 <= rank < len(self.shown) else None
+
+    def close_up(self, rank: int, entries: Ints | None = None) -> dict[str, Any] | None:
+        """What a large scene leaves out: a box's reason, and the cells of these or its rivals."""
+        entry = self.entry_at(rank)
+        if entries is None and entry is not None:
+            entries = rivals(self.trace, entry)
+        if entries is None:
+            return None
+        entries = np.unique(entries[self.ranks[entries] >= 0])
+        near = Overlaps(entries, self.trace.pairs(entries), self.ranks)
         return {
-            "place": place,
-            "reason": self._reason(entry),
+            "rank": rank,
+            "reason": "" if entry is None else self._reason(entry),
             "overlaps": near.content(),
-            "weights": self._weights(near.pairs),
+            "decay": self._cells(near),
         }
 
-    def parts(self, with_reasons: bool) -> dict[str, Chunk]:
-        parts = {"boxes": self.boxes, "run": self.run, "weights": self.weights}
-        parts["overlaps"] = self.overlaps.part
-        return parts | {"reasons": self.reasons} if with_reasons else parts
+    def chunks(
+        self, with_reasons: bool, with_listing: bool = False, with_matrices: bool = True
+    ) -> dict[str, Chunk]:
+        chunks = {"boxes": self.boxes, "run": self.run}
+        if with_matrices:
+            chunks |= {"overlaps": self.overlaps.chunk, "decay": self.decay}
+        if with_reasons:
+            chunks["reasons"] = self.reasons
+        if with_listing and self.listing:
+            chunks["listing"] = self.listing
+        return chunks
 
 
 def describe(settings: Settings, title: str | None, sliders: Any = False) -> dict[str, Any]:
@@ -200,7 +301,8 @@ def describe(settings: Settings, title: str | None, sliders: Any = False) -> dic
         "title": title or method.title,
         "pseudocode": method.pseudocode,
         "formula": method.formula(settings.values),
-        "peakName": method.peak_name,
+        "hasColumnMaxima": method.has_column_maxima,
+        "maximumName": method.peak_name,
         "classTable": method.shows_class_table,
         "classAware": settings["class_aware"],
         "scoreThreshold": settings["score_threshold"],

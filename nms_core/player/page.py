@@ -6,7 +6,7 @@ from nms_core.model import Detections, Scene
 from nms_core.model.errors import InputError
 from nms_core.player.assets import script
 from nms_core.player.lane import Lane, describe
-from nms_core.player.parts import backdrop_part, masks_part
+from nms_core.player.parts import backdrop_chunk, masks_chunk
 from nms_core.player.payload import PlayerOptions, encode
 from nms_core.trace import Trace
 
@@ -20,8 +20,9 @@ _PAGE = """<!doctype html>
 <link rel="icon" href="data:,">
 <title>{title}</title>
 <style>
+:root {{ color-scheme: {scheme} }}
 body {{ margin: 0; font-family: system-ui, sans-serif }}
-nms-player {{ --nms-chrome: 0px; --nms-margin: 10px }}
+nms-player {{ --nms-margin: 10px }}
 </style>
 </head>
 <body>
@@ -53,14 +54,18 @@ def offline_page(
     scene, lane = scene or _bare_scene(trace.detections), Lane(trace)
     content = {
         "view": PlayerOptions(step=step or 1, theme=theme),
-        "backdrop": backdrop_part(scene),
-        "masks": masks_part(trace.detections),
-        "lanes": [describe(trace.settings, None) | lane.parts(with_reasons=True)],
+        "backdrop": backdrop_chunk(scene),
+        "masks": masks_chunk(trace.detections),
+        "lanes": [
+            describe(trace.settings, None) | lane.chunks(with_reasons=True, with_listing=True)
+        ],
     }
     title = " · ".join(filter(None, [scene.title, trace.settings.method.title, "NMS Explorer"]))
     # "<" occurs only inside strings, where "</script>" would otherwise end the element.
     payload = encode(content).decode().replace("<", "\\u003c")
-    return _PAGE.format(title=escape(title), payload=payload, script=script())
+    return _PAGE.format(
+        title=escape(title), payload=payload, script=script(), scheme=theme or "light dark"
+    )
 
 
 def notebook_html(trace: Trace) -> str:

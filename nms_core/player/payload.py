@@ -26,7 +26,7 @@ class PlayerOptions(NamedTuple):
     until: int | None = None  # tell only so many steps
     many: bool = False  # several boxes can be picked
     prompt: str = ""
-    height: str | None = None  # a CSS length
+    height: str | None = None  # a CSS length: the player fills it, and grows if it must
     theme: str | None = None  # by default, that of the page around it
 
 
@@ -43,6 +43,3 @@ def encode(content: dict[str, Any], have: Collection[str] = ()) -> bytes:
     lanes = [named(lane) for lane in content["lanes"]]
     view = {"view": content["view"]._asdict(), "lanes": lanes}
     return msgspec.json.encode(named(content) | view | {"parts": parts})
-
-
-View = PlayerOptions

@@ -7,9 +7,11 @@ from nms_core.addresses.lanes import titles
 from nms_core.methods import Settings
 from nms_core.model import Detections, Scene
 from nms_core.model.errors import InputError
+from nms_core.player.disputes import Disputes
 from nms_core.player.lane import Lane, describe
-from nms_core.player.parts import Part, backdrop_part, masks_part
-from nms_core.player.payload import View
+from nms_core.player.matrices import FEW_BOXES
+from nms_core.player.parts import Chunk, backdrop_chunk, masks_chunk
+from nms_core.player.payload import PlayerOptions
 from nms_core.trace import record
 
 _REASONS_UNASKED = 100  # more boxes than this have their reasons sent one at a time
@@ -19,38 +21,67 @@ _BACKDROP_FIELDS = ("photo", "width", "height", "truth", "credit")
 class Showing:
     def __init__(self) -> None:
         self._lanes: dict[tuple[Any, ...], Lane] = {}
-        self._backdrop: tuple[Scene, Part] | None = None
-        self._masks: tuple[object, Part] | None = None
+        self._backdrop: tuple[Scene, Chunk] | None = None
+        self._masks: tuple[object, Chunk] | None = None
+        self._disputes: tuple[Any, Disputes] | None = None
 
-    def lanes(self, boxes: Detections, lanes: Sequence[Settings], view: View) -> list[Lane]:
+    def lanes(
+        self, boxes: Detections, lanes: Sequence[Settings], options: PlayerOptions
+    ) -> list[Lane]:
         before = self._lanes
-        keys = [(boxes, view.until, lane.method.name, *lane.values.values()) for lane in lanes]
+        keys = [(boxes, options.until, lane.method.name, repr(lane.values)) for lane in lanes]
         self._lanes = {key: before[key] for key in keys if key in before}
         for key, settings in zip(keys, lanes, strict=True):
             if key not in self._lanes:
                 like = [*before.values(), *self._lanes.values()]
                 try:
-                    self._lanes[key] = Lane(record(boxes, settings), view.until, like=like)
+                    self._lanes[key] = Lane(record(boxes, settings), options.until, like=like)
                 except InputError as error:
                     self._lanes[key] = Lane.failed(boxes, error)
         return [self._lanes[key] for key in keys]
 
-    def content(
-        self, scene: Scene, settings: Sequence[Settings], view: View, asks: Sequence[int]
-    ) -> dict[str, Any]:
-        """For `payload.encode`."""
+    def _scenery(self, scene: Scene) -> dict[str, Chunk]:
         boxes, shown = scene.detections, self._backdrop
         if not shown or any(
-            getattr(scene, f) is not getattr(shown[0], f) for f in _BACKDROP_FIELDS
+            getattr(scene, field) is not getattr(shown[0], field) for field in _BACKDROP_FIELDS
         ):
-            shown = self._backdrop = scene, backdrop_part(scene)
+            shown = self._backdrop = scene, backdrop_chunk(scene)
         if self._masks is None or self._masks[0] is not boxes.masks:
-            self._masks = boxes.masks, masks_part(boxes)
-        names, lanes = view.titles or titles(settings), []
-        for at, lane in enumerate(self.lanes(boxes, settings, view)):
-            told = describe(settings[at], names[at], view.sliders)
-            told |= lane.parts(with_reasons=len(lane.shown) <= _REASONS_UNASKED)
-            if at < len(asks):
-                told["closeUp"] = lane.close_up(asks[at])
-            lanes.append(told)
-        return {"view": view, "backdrop": shown[1], "masks": self._masks[1], "lanes": lanes}
+            self._masks = boxes.masks, masks_chunk(boxes)
+        return {"backdrop": shown[1], "masks": self._masks[1]}
+
+    def _disputes_of(self, lanes: list[Lane], names: Sequence[str], few: bool) -> Disputes | None:
+        if sum(lane.until is None for lane in lanes) < 2:
+            return None
+        if self._disputes is None or self._disputes[0] != (lanes, names):
+            self._disputes = (lanes, names), Disputes(lanes, names, few)
+        return self._disputes[1]
+
+    def content(
+        self,
+        scene: Scene,
+        settings: Sequence[Settings],
+        options: PlayerOptions,
+        asks: Sequence[int],
+    ) -> dict[str, Any]:
+        """For `payload.encode`. `asks` has, by lane, the rank to tell more about, or -1."""
+        lanes = self.lanes(scene.detections, settings, options)
+        names, most = options.titles or titles(settings), max(len(lane.shown) for lane in lanes)
+        few, coded = most <= _REASONS_UNASKED, len(lanes) == 1 and "code" in options.panels
+        disputes = self._disputes_of(lanes, names, few)
+        content: dict[str, Any] = {"view": options, "lanes": [], **self._scenery(scene)}
+        listable = None  # compared lanes of many boxes get the cells of their shared rows alone
+        if disputes:
+            asked = disputes.asked(asks)
+            content["comparison"] = disputes.chunk
+            content["finding"] = disputes.finding(asked[0]) if asked else None
+            listable = disputes.listable(asked) if most > FEW_BOXES else None
+        for at, lane in enumerate(lanes):
+            told = describe(settings[at], names[at], options.sliders)
+            told |= lane.chunks(few, with_listing=coded, with_matrices=listable is None)
+            near = None
+            if disputes and listable is not None:
+                near = disputes.comparison.own(lane.trace, listable)
+            told["closeUp"] = lane.close_up(asks[at] if at < len(asks) else -1, near)
+            content["lanes"].append(told)
+        return content

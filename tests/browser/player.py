@@ -3,6 +3,18 @@
 from playwright.sync_api import expect
 
 from nms_core import METHODS
+from nms_core.addresses.lanes import parse_lanes
+from nms_core.player.assets import script
+from nms_core.player.payload import PlayerOptions
+from nms_core.player.session import Session
+
+_BARE_PAGE = """<meta name="viewport" content="width=device-width"><title>Player</title>
+<body style="margin: 8px; font-family: sans-serif; --nms-chrome: 16px"><nms-player></nms-player>"""
+_CONNECT = """
+const send = async (message) =>
+  document.querySelector("nms-player").show(JSON.parse(await answer(message)), send);
+send(null);
+"""
 
 
 class Player:
@@ -23,8 +35,18 @@ class Player:
     def read(self, expression):
         """Evaluate with the first lane's panels in scope, once what is due has been painted."""
         return self.element.evaluate(
-            f"(player) => {{ player.paint(); const [panels] = player.lanes; return {expression}; }}"
+            f"""(player) => {{
+              player.paint();
+              const panels = {{ ...player.layout, ...player.layout.lanes[0] }};
+              return {expression};
+            }}"""
         )
+
+    def marks(self, *fields):
+        """How the scene draws each box, by its name."""
+        values = ", ".join(f"{field}: mark.{field} ?? null" for field in fields)
+        named = f"(mark) => [player.store.lead.boxes.name[mark.rank], {{ {values} }}]"
+        return dict(self.read(f"panels.scene.marks.map({named})"))
 
     def caught_up(self):
         self.read("0")
@@ -33,7 +55,8 @@ class Player:
     def boxes(self):
         """As Python last reported them."""
         self.caught_up()
-        return self.read("panels.lane.boxes.corners")
+        rows = "[...panels.lane.ranksOfRow.keys()].sort((a, b) => a - b)"
+        return self.read(f"{rows}.map((row) => panels.lane.cornersOf(row))")
 
     def spot(self, x, y):
         """Where a point of the scene is on the page."""
@@ -42,10 +65,7 @@ class Player:
         return view["x"] + left, view["y"] + top
 
     def cell_spot(self, matrix, row, column):
-        grid = f"panels.matrices[{['iou', 'decay'].index(matrix)}].grid"
-        x, y, width, height = self.read(f"{grid}.rectangle({row}, {column})")
-        view = self.part(f"{matrix}-matrix").bounding_box()
-        return view["x"] + x + width / 2, view["y"] + y + height / 2
+        return self.read(f"panels.{matrix}.grid.spotOf({row}, {column})")
 
     def matrix(self, name, margins=0):
         """The values that a matrix prints, None where it prints none."""
@@ -54,7 +74,7 @@ class Player:
               const slots = [...Array(model.rows.length + {margins}).keys()];
               const line = (row) => slots.map((column) => model.cell(row, column)?.value ?? null);
               return slots.map(line);
-            }})(panels.matrices[{["iou", "decay"].index(name)}].grid.model)"""
+            }})(panels.{name}.grid.model)"""
         )
 
     def drag(self, start, end, release=True):
@@ -66,8 +86,31 @@ class Player:
             self.page.mouse.up()
 
 
+def live_player(page, scene, lanes="greedy", **options):
+    """A player with a session of its own behind it, and no server."""
+    session = Session(scene)
+    session.offer(scene, parse_lanes(lanes, scene))
+
+    def answer(message):
+        if message:
+            session.receive(message)
+        return session.payload(PlayerOptions(**options)).decode()
+
+    page.expose_function("answer", answer)
+    page.set_content(_BARE_PAGE)
+    page.add_script_tag(content=script() + _CONNECT, type="module")
+    player = Player(page)
+    player.session = session
+    return player
+
+
 def choose_method(player, method):
-    player.page.get_by_role("radio").nth(list(METHODS).index(method)).click()
+    page, core = player.page, [name for name, each in METHODS.items() if each.core]
+    if method in core:
+        page.get_by_role("radio").nth(core.index(method)).click()
+    else:
+        page.get_by_role("button", name="More methods").click()
+        page.get_by_role("menuitem", name=METHODS[method].title).click()
     expect(player.part("pseudocode")).to_contain_text("".join(METHODS[method].pseudocode))
 
 

@@ -35,7 +35,7 @@ def test_everything_fits_on_one_screen_and_fills_it(visit, width, height):
         choose_method(player, method)
         for name in PARTS:
             expect(player.part(name)).to_be_in_viewport(ratio=0.999)
-        assert player.read("panels.lane.listing.places.length") == 16  # all, with printed values
+        assert player.read("panels.lane.listing.ranks.length") == 16  # all, with printed values
     bounds = player.element.bounding_box()
     assert height - 20 < bounds["y"] + bounds["height"] <= height
 

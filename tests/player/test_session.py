@@ -167,7 +167,8 @@ def test_a_threshold_sends_neither_the_photo_nor_the_overlaps_again():
     browser = Browser(samples.load("cars"))
     first = len(browser.raw)
     payload = browser.send({"kind": "set", "name": "iou_threshold", "value": 0.9})
-    assert list(payload["parts"]) == [payload["lanes"][0]["refs"]["run"]]
+    refs = payload["lanes"][0]["refs"]
+    assert list(payload["parts"]) == [refs[name] for name in ("run", "decay", "listing")]
     assert len(browser.raw) < first / 4
 
 
@@ -175,18 +176,18 @@ def test_overlaps_follow_the_settings_that_they_depend_on():
     nested = Scene(Detections([[0, 0, 9, 9], [0, 0, 9, 4]], [0.9, 0.8]), 10, 10)
     lanes = configure(), configure(overlap="ios"), configure(pixel_offset=1)
     browser = Browser(nested, *lanes)
-    overlaps = [browser.part("overlaps", lane)["overlap"] for lane in range(3)]
-    assert overlaps == [[0.44444], [1], [0.5]]
+    overlaps = [browser.part("overlaps", lane)["overlap"]["texts"] for lane in range(3)]
+    assert [text for ((text, _),) in overlaps] == ["0.44", "1.00", "0.50"]
 
 
 def test_a_refusal_is_shown_over_boxes_that_can_still_be_mended():
     browser = Browser(chain((0.9, -2, 0.7)), configure("soft"))
     assert browser.part("run")["problem"]
     assert "negative in row 1" in browser.part("run")["steps"]["sentence"][0]
-    assert browser.part("boxes")["corners"] == CHAIN
+    assert sorted(browser.part("boxes")["box"]) == CHAIN
     assert browser.payload["lanes"][0]["controls"]
     browser.send({"kind": "score", "row": 1, "value": 0.8})
-    assert browser.part("run")["summary"] == "3 of 3 kept"
+    assert browser.part("run")["summary"] == "2 kept, 1 faded"
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -195,7 +196,7 @@ def test_a_question_does_not_carry_its_answer(method, until):
     browser = Browser(chain(), configure(method), view=PlayerOptions("predict", until=until))
     run = browser.part("run")
     assert (run["summary"], len(run["steps"]["sentence"])) == ("", 1)
-    assert run["events"]["step"] == run["peaks"]["step"] == browser.part("weights")["step"] == []
+    assert run["events"]["step"] == run["peaks"]["step"] == browser.part("decay")["step"] == []
     assert not any(browser.part("reasons"))
 
 

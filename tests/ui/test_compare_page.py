@@ -4,6 +4,9 @@ import pytest
 
 from nms_core import METHODS, Detections, Scene, samples
 from nms_core.addresses import links
+from nms_core.lessons.marking import matches, tally
+from nms_core.methods import configure, run
+from nms_core.ui.compare.tallies import Judged, at_best_threshold
 from tests.test_comparison import CHAIN
 
 
@@ -18,24 +21,26 @@ def opened(app_test, detections, methods):
 def test_every_method_can_be_compared_on_a_scene_with_classes(app_test, method):
     app = app_test("compare", sample="dog", methods=f"{method},none:class_aware=false")
     assert not app.exception and not app.error
-    assert app.subheader[0].value.startswith("They disagree on whether to keep")
+    assert app.subheader[0].value == "Every box, and why"
 
 
-@pytest.mark.parametrize(
-    ("methods", "summary"),
-    [
-        ("greedy,fast", "They disagree on whether to keep 1 of 3 boxes"),
-        ("soft,none", "They keep the same boxes, but 2 scores differ"),
-        ("greedy,cluster", "They agree on every box"),
-    ],
-)
-def test_the_heading_sums_up_the_table(app_test, methods, summary):
-    assert opened(app_test, CHAIN, methods).subheader[0].value.startswith(summary)
+@pytest.mark.parametrize("method", ["greedy", "soft", "matrix"])
+def test_each_method_is_judged_at_the_best_of_all_score_thresholds(method):
+    scene = samples.load("pedestrians")
+
+    def judged(threshold):
+        settings = configure(method, score_threshold=threshold)
+        return Judged(threshold, tally(matches(scene, settings, run(scene.detections, settings))))
+
+    best = at_best_threshold(scene, configure(method, score_threshold=0.99), 0.5)
+    assert best == judged(best.threshold)
+    assert best.f1 >= max(judged(percent / 100).f1 for percent in range(5, 100))
+    assert best.counts.duplicates <= 1
 
 
 def test_a_method_that_refuses_the_scene_leaves_the_others_their_table(app_test):
     logits = replace(CHAIN, scores=[2, 1, -1])
-    assert "1 of 3" in opened(app_test, logits, "greedy,soft,fast").subheader[0].value
+    assert opened(app_test, logits, "greedy,soft,fast").subheader
     assert not opened(app_test, logits, "greedy,soft").subheader
 
 

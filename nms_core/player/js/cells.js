@@ -1,9 +1,8 @@
 // The cells of the two matrices for the boxes that are listed, looked up in what Python sent.
 
-import { FATE } from "./from-python.js";
-import { sitsOut, upTo } from "./replay.js";
-
-export const UNWRITTEN = undefined;
+import { ONE, ZERO, figure } from "./format.js";
+import { coveredBy } from "./listing.js";
+import { SLIGHT_WEIGHT, sitsOut } from "./replay.js";
 
 export class Cells {
   static of(lane) {
@@ -11,40 +10,36 @@ export class Cells {
   }
 
   constructor(lane) {
-    const { places, overlaps, weights } = lane.listing;
-    const { frame, run } = lane;
-    Object.assign(this, { lane, frame, places, overlaps, size: places.length });
+    const { ranks, sent } = lane.listing;
+    const { overlaps, decay } = sent;
+    Object.assign(this, { lane, frame: lane.frame, ranks, overlaps, decay, size: ranks.length });
+    this.covered = coveredBy(overlaps);
     this.slots = new Int32Array(lane.boxes.row.length).fill(-1);
-    places.forEach((place, slot) => (this.slots[place] = slot));
+    ranks.forEach((rank, slot) => rank >= 0 && (this.slots[rank] = slot));
 
     this.pairs = new Int32Array(this.size ** 2).fill(-1); // indices in `overlaps`
     overlaps.first.forEach((first, at) => {
       const key = this.keyOf(first, overlaps.second[at]);
       if (key >= 0) this.pairs[key] = this.pairs[this.keyOf(overlaps.second[at], first)] = at;
     });
-
-    this.weights = new Map();
-    this.events = new Map(); // the latest event in each cell
-    this.minima = new Map(); // by column
-    weights.step.forEach((step, at) => {
-      const key = this.keyOf(weights.by[at], weights.box[at]);
-      if (key >= 0 && step <= frame.step) this.weights.set(key, weights.weight[at]);
-    });
-    const { events } = run;
-    upTo(events, frame.step, (at) => {
-      if (events.weight[at] === null) return;
-      this.minima.set(events.box[at], events.weight[at]);
-      const key = this.keyOf(events.by[at], events.box[at]);
+    this.written = new Map(); // indices in `decay`, so far
+    this.coming = new Map(); // and by the end
+    decay.step.forEach((step, at) => {
+      const key = this.keyOf(decay.by[at], decay.box[at]);
       if (key < 0) return;
-      this.weights.set(key, events.weight[at]);
-      this.events.set(key, at);
+      this.coming.set(key, at);
+      if (step <= this.frame.step) this.written.set(key, at);
     });
-    this.anyEvent = this.minima.size > 0;
   }
 
-  keyOf(rowPlace, columnPlace) {
-    const [row, column] = [this.slots[rowPlace], this.slots[columnPlace]];
+  keyOf(rowRank, columnRank) {
+    const [row, column] = [this.slots[rowRank], this.slots[columnRank]];
     return row >= 0 && column >= 0 ? row * this.size + column : -1;
+  }
+
+  /** In a large scene, a box's cells come a moment after it is listed. */
+  knows(one, other) {
+    return this.covered.has(one) && this.covered.has(other);
   }
 
   /** Whether the method keeps these two apart for their classes. */
@@ -53,39 +48,42 @@ export class Cells {
     return data.classAware && boxes.label[one] !== boxes.label[other];
   }
 
-  /** Whether `one` stands above `other` by input score, and both take part. */
-  outranks(one, other) {
-    const { score } = this.lane.boxes;
-    if (sitsOut(this.frame, one) || sitsOut(this.frame, other)) return false;
-    return score[one] > score[other] || (score[one] === score[other] && one < other);
+  /** Whether a cell lies above the diagonal, between boxes that both take part. */
+  inTriangle(one, other) {
+    return one < other && !sitsOut(this.frame, one) && !sitsOut(this.frame, other);
   }
 
   /** The overlap, or null where it was left out because it cannot matter. */
   overlap(one, other) {
-    if (one === other) return Number(this.lane.boxes.area[one] > 0);
+    if (one === other) return this.lane.boxes.area[one] > 0 ? ONE : ZERO;
     const at = this.pairs[this.keyOf(one, other)];
-    if (at >= 0) return this.overlaps.overlap[at];
-    return this.overlaps.byClass && this.apart(one, other) ? null : 0;
+    if (at >= 0) return figure(this.overlaps.overlap, at);
+    return this.overlaps.byClass && this.apart(one, other) ? null : ZERO;
   }
 
-  /** The weight that a row has put on a column; null where it offers none. */
+  /** The weight that a row has put on a column, or null if it has put none. See trace.Decay. */
   weight(row, column) {
-    const { frame, lane } = this;
-    const key = this.keyOf(row, column);
-    if (this.weights.has(key)) return this.weights.get(key);
-    if (row === column) return UNWRITTEN;
-    if (frame.filled) {
-      return this.outranks(row, column) ? lane.run.peaks.weight[frame.peaks.get(row)] : UNWRITTEN;
-    }
-    if (this.apart(row, column)) return UNWRITTEN;
-    if (frame.axis === "row") {
-      return frame.turns[row] <= frame.step && frame.settled[column] > frame.turns[row]
-        ? 1
-        : UNWRITTEN;
-    }
-    const counts = lane.data.peakName || frame.fates[row] === FATE.KEPT;
-    return frame.turns[column] <= frame.step && counts && this.outranks(row, column)
-      ? 1
-      : UNWRITTEN;
+    if (row === column || !this.frame.reached(column)) return null;
+    const at = this.written.get(this.keyOf(row, column));
+    if (at !== undefined) return figure(this.decay.weight, at);
+    const { opens, closes, groups, rowSteps, columnSteps, weight } = this.lane.run.blanks;
+    const meet = groups[row] === groups[column] && opens[row] < closes[column];
+    const due = Math.max(rowSteps[row], columnSteps[column]) <= this.frame.step;
+    return meet && due ? figure(weight, row) : null;
+  }
+
+  /** The weight that will stand in a cell by the end, where boxes touch. */
+  comingWeight(row, column) {
+    const at = this.coming.get(this.keyOf(row, column));
+    return at === undefined ? null : figure(this.decay.weight, at);
+  }
+
+  /** Whether this step acts on a cell. */
+  isActedOn(row, column) {
+    const at = this.frame.touched.get(column);
+    const { by, weight } = this.lane.run.events;
+    if (at === undefined || by[at] !== row) return false;
+    const { value } = figure(weight, at);
+    return value !== null && (value < SLIGHT_WEIGHT || !this.lane.rescores);
   }
 }

@@ -1,10 +1,10 @@
 // The box × class table of probabilities, for methods that take the classes in turn.
 
-import { el, setAttribute, setNotes } from "./dom.js";
-import { counted } from "./format.js";
+import { el, setAttribute, setText } from "./dom.js";
+import { ONE, ZERO, counted, figure } from "./format.js";
 import { FATE, FATES } from "./from-python.js";
 import { Grid } from "./grid.js";
-import { headingFor, summaryOf } from "./matrices.js";
+import { headingFor } from "./matrices.js";
 
 const MOST_CLASSES = 6;
 const TABLE_HEADING_WIDTH = 4.2; // em
@@ -13,39 +13,39 @@ export class ClassTable {
   constructor(lane) {
     this.lane = lane;
     const point = (...cell) => {
-      const place = this.placeAt(...cell);
-      lane.store.point(lane.boxAt(place));
-      return place < 0 ? null : [summaryOf(lane, place), FATES[lane.frame.fates[place]].text];
+      const rank = this.rankAt(...cell);
+      lane.store.point(lane.boxAt(rank));
+      return rank < 0 ? null : [lane.summaryOf(rank), FATES[lane.frame.fates[rank]].text];
     };
-    const choose = (...cell) => lane.store.choose(lane.boxAt(this.placeAt(...cell)));
+    const choose = (...cell) => lane.store.choose(lane.boxAt(this.rankAt(...cell)));
     this.grid = new Grid(lane.store, "nms-class-table", point, choose);
-    this.note = el("span.note.notes");
+    this.note = el("span.note");
     const heading = el("div.heading", {}, el("strong", {}, "Box × class"), this.note);
     this.node = el("div.panel.table", {}, heading, this.grid.node);
   }
 
   /** The first row is the objectness. */
-  placeAt(row, column) {
-    return this.lane.placeOf({ row: this.rows[column], label: this.labels[row - 1] });
+  rankAt(row, column) {
+    return this.lane.rankOf({ row: this.rows[column], label: this.labels[row - 1] });
   }
 
   cell(row, column) {
     const { boxes, frame, store } = this.lane;
-    const place = this.placeAt(row, column);
-    const fate = frame.fates[place];
+    const rank = this.rankAt(row, column);
+    const fate = frame.fates[rank];
     if (row === 0) {
-      const value = boxes.objectness?.[place] ?? 1;
+      const objectness = boxes.objectness ? figure(boxes.printedObjectness, rank) : ONE;
       const mark = fate === FATE.NO_OBJECTNESS && store.theme.text;
-      return { value, fill: store.theme.surface, ink: store.theme.text, mark };
+      return { ...objectness, fill: store.theme.surface, ink: store.theme.text, mark };
     }
-    if (boxes.label[place] !== this.labels[row - 1]) return { fill: store.theme.surface };
+    if (boxes.label[rank] !== this.labels[row - 1]) return { fill: store.theme.surface };
     const zeroed = fate === FATE.SUPPRESSED;
-    const value = zeroed ? 0 : frame.scores[place];
+    const score = zeroed ? ZERO : this.lane.score(rank);
     return {
-      value,
-      ...store.theme.shade(zeroed ? "decay" : "overlap", zeroed ? 0.3 : value),
+      ...score,
+      ...store.theme.shade(zeroed ? "decay" : "overlap", zeroed ? 0.3 : score.value),
       faint: !zeroed && fate > FATE.KEPT,
-      mark: zeroed && frame.touched.has(place) && store.theme.text,
+      mark: zeroed && frame.touched.has(rank) && store.theme.text,
     };
   }
 
@@ -55,20 +55,20 @@ export class ClassTable {
     const mostClasses = lane.boxes.perRow === 1 && lane.boxes.rowCount > 30 ? 2 : MOST_CLASSES;
     setAttribute(this.node, "style", `--rows:${1 + Math.min(lane.classes.size, mostClasses)}`);
     const { boxes, frame, listing, classes } = lane;
-    const [mostRows, mostColumns] = this.grid.room(TABLE_HEADING_WIDTH).map((n) => Math.max(n, 2));
-    const fits = lane.placesOfRow.size <= mostColumns;
-    const places = listing.crowded && !fits ? listing.few : [...listing.all, ...frame.order];
-    this.rows = [...new Set(places.map((place) => boxes.row[place]))].slice(0, mostColumns);
-    const present = this.rows.flatMap((row) =>
-      lane.placesOfRow.get(row).map((p) => boxes.label[p]),
-    );
+    const [mostRows, mostColumns] = this.grid
+      .capacity(TABLE_HEADING_WIDTH)
+      .map((n) => Math.max(n, 2));
+    const fits = lane.ranksOfRow.size <= mostColumns;
+    const ranks = listing.crowded && !fits ? listing.few : [...listing.all, ...frame.order];
+    this.rows = [...new Set(ranks.map((rank) => boxes.row[rank]))].slice(0, mostColumns);
+    const present = this.rows.flatMap((row) => lane.ranksOfRow.get(row).map((p) => boxes.label[p]));
     const labels = [...new Set([frame.label ?? present[0], ...present])].filter((n) =>
       classes.has(n),
     );
     this.labels = labels.slice(0, mostRows - 1).sort((a, b) => a - b);
     const whole = fits && this.labels.length === classes.size;
     const part = `${this.rows.length} of ${counted(boxes.rowCount)} boxes, ${this.labels.length} of ${classes.size} classes`;
-    setNotes(this.note, whole ? "suppressing sets a probability to 0" : part);
+    setText(this.note, whole ? "suppressing sets a probability to 0" : part);
     const subjectRow = boxes.row[frame.subject];
     const pointedRow = (lane.store.hover ?? lane.store.selected)?.row;
     this.grid.draw({
@@ -83,7 +83,7 @@ export class ClassTable {
         })),
       ],
       columns: this.rows.map((row) => ({
-        ...headingFor(lane, lane.placeOf({ row, label: frame.label }), "column"),
+        ...headingFor(lane, lane.rankOf({ row, label: frame.label }), "column"),
         lit: row === pointedRow,
         turn: row === subjectRow,
       })),

@@ -43,11 +43,29 @@ export function refill(node, key, build) {
   node.replaceChildren(...build().filter(Boolean));
 }
 
-/** Fill a ".notes" element. A piece that does not fit is left out whole, from the last back. */
-export function setNotes(node, ...pieces) {
-  const shown = pieces.filter(Boolean);
-  refill(node, shown.join(""), () => shown.map((piece) => el("span", {}, piece)));
-  setAttribute(node, "title", shown.join(""));
+/** An element around those of the panels or nodes that exist, or nothing if none does. */
+export function group(spec, ...members) {
+  const nodes = members.filter(Boolean).map((member) => member.node ?? member);
+  return nodes.length ? el(spec, {}, ...nodes) : null;
+}
+
+/** Space for text that changes. It is as high as the longest text needs, so nothing near it moves. */
+export class Reserved {
+  longest = "";
+
+  constructor(spec, ...content) {
+    this.sizer = el("div.sizer", { "aria-hidden": true });
+    this.node = el(`${spec}.reserved`, {}, this.sizer, el("div.content", {}, ...content));
+  }
+
+  /** While `key` stays the same, the space only grows. */
+  fit(key, texts) {
+    if (texts === this.texts) return;
+    if (key !== this.key) this.longest = "";
+    Object.assign(this, { key, texts });
+    for (const text of texts) if (text.length > this.longest.length) this.longest = text;
+    setAttribute(this.sizer, "data-text", this.longest);
+  }
 }
 
 const ICONS = {
@@ -67,6 +85,7 @@ const ICONS = {
   plus: "M8 3v10M3 8h10",
   minus: "M3 8h10",
   fit: "M2 6V2h4M10 2h4v4M14 10v4h-4M6 14H2v-4",
+  arrow: "M2 8h12M9.5 3.5 14 8l-4.5 4.5",
   keys: "M1.5 4h13v8.5h-13zM4.5 7h0M7 7h0M9.2 7h0M11.5 7h0M5.5 10h5",
 };
 

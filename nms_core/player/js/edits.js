@@ -21,7 +21,12 @@ export function shifted(store, corners, across, down) {
 
 export function cornersOfRow(store, row) {
   const [lane] = store.lanes;
-  return store.draft.corners.get(row) ?? lane.boxes.corners[lane.placeOf({ row })];
+  return store.draft.corners.get(row) ?? lane.cornersOf(row);
+}
+
+function angleOfRow(store, row) {
+  const [lane] = store.lanes;
+  return store.draft.angles.get(row) ?? lane.boxes.angle?.[lane.rankOf({ row })];
 }
 
 /** An edit that adds a box of the class in view, or of the one selected. It selects the new box. */
@@ -48,7 +53,8 @@ export function duplicateSelected(store) {
   withSelected(store, (row, corners) => {
     const [x1, y1, x2, y2] = corners;
     const box = shifted(store, corners, (x2 - x1) / 10, (y2 - y1) / 10);
-    store.edit({ ...newBox(store, "duplicate", row), box });
+    const angle = angleOfRow(store, store.selected.row);
+    store.edit({ ...newBox(store, "duplicate", row), box, angle });
   });
 }
 
@@ -68,10 +74,17 @@ export function nudgeSelected(store, [across, down], resize) {
   });
 }
 
+export function turnSelected(store, degrees) {
+  withSelected(store, (row, box) => {
+    const angle = (angleOfRow(store, store.selected.row) ?? 0) + (degrees * Math.PI) / 180;
+    store.edit({ kind: "move", row, box, angle });
+  });
+}
+
 /** Set the selected box's score, class or objectness. */
 export function changeSelected(store, change) {
   const [lane] = store.lanes;
-  const label = lane.boxes.label[lane.placeOf(store.selected)];
+  const label = lane.labelOf(store.selected);
   withSelected(store, (row) => store.edit({ ...change, row, label }));
 }
 

@@ -1,23 +1,24 @@
 // A table of shaded cells on a canvas, which prints its values when they fit.
 //
-// A model has `rows` and `columns` (headings: { text, colour, cue, lit, turn, dim }) and
-// `cell(row, column)`, which gives null or { value, fill, ink, faint, mark }. A `footer` or `side`
-// (its title) is one more row or column, set a little apart; `null` only keeps room for one.
-// Its `edition` changes when its values do.
+// A model has `rows` and `columns` (headings: { text, colour, cue, lit, turn, dim, badge }) and
+// `cell(row, column)`, which gives null or { text, brief, fill, ink, faint, quiet, mark }. A `footer`
+// or `side` (its title) is one more row or column, set a little apart; `null` only keeps space for
+// one. `pitch` fixes the rows' height, in em. Its `edition` changes when its values do.
 
 import { el, setAttribute } from "./dom.js";
-import { brief, clamp, decimal } from "./format.js";
+import { clamp } from "./format.js";
 import { Surface } from "./surface.js";
 
 const LEAST_PRINTED = 1.15; // em
-const nearZero = (value) => (value ? value.toFixed(2) : "0");
+export const COLUMN_HEADING = 1.3; // em
+const LARGEST_CELL = 4.5; // em
 const GAP = 0.3; // em, before a footer or a side
 const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 
 export class Grid {
-  /** `point(row, column)` gives the text for a cell; -1 is a heading, and no arguments is nowhere. */
   cursor = null;
 
+  /** `point(row, column)` gives the text for a cell; -1 is a heading, and no arguments is nowhere. */
   constructor(store, testid, point, choose) {
     Object.assign(this, { store, point });
     this.node = el("div.grid", {
@@ -36,10 +37,13 @@ export class Grid {
   }
 
   /** How many rows and columns can be printed, beside headings so many em wide. */
-  room(headingWidth, extraRows = 0, extraColumns = 0) {
+  capacity(headingWidth, extraRows = 0, extraColumns = 0, cell = LEAST_PRINTED) {
     const { width, height, em } = this.surface;
-    const fit = (length, extra) => Math.floor((length / em - GAP * extra) / LEAST_PRINTED) - extra;
-    return [fit(height - 1.3 * em, extraRows), fit(width - headingWidth * em, extraColumns)];
+    const fit = (length, extra) => Math.floor((length / em - GAP * extra) / cell) - extra;
+    return [
+      fit(height - COLUMN_HEADING * em, extraRows),
+      fit(width - headingWidth * em, extraColumns),
+    ];
   }
 
   cellAt(event) {
@@ -60,9 +64,7 @@ export class Grid {
     this.store.leaveGrid = () => this.visit(null);
     const lines = cell ? this.point(...cell) : this.point();
     if (!cell) return this.store.screen?.tip(null);
-    const { left, top } = this.surface.canvas.getBoundingClientRect();
-    const [x, y, wide, high] = this.rectangle(...cell);
-    this.store.screen.tip(lines, [left + x + wide / 2, top + y, high]);
+    this.store.screen.tip(lines, this.spotOf(...cell), this.layout.high / 2);
     this.store.screen.paintSoon();
     return lines;
   }
@@ -88,6 +90,13 @@ export class Grid {
     return [x, top + row * high + (row === rows.length) * gap, wide, high];
   }
 
+  /** Where a cell's middle is on the screen. */
+  spotOf(row, column) {
+    const { left, top } = this.surface.canvas.getBoundingClientRect();
+    const [x, y, wide, high] = this.rectangle(row, column);
+    return [left + x + wide / 2, top + y + high / 2];
+  }
+
   draw(model) {
     const { surface } = this;
     const pen = surface.begin();
@@ -99,13 +108,17 @@ export class Grid {
     if (!pen || !model.rows.length || !model.columns.length) return (this.layout = null);
     const { em, width, height } = surface;
     const [below, beside] = [model.footer, model.side].map((title) => Number(title !== undefined));
-    const [left, top, gap] = [model.headingWidth * em, 1.3 * em, GAP * em];
+    const [left, top, gap] = [model.headingWidth * em, COLUMN_HEADING * em, GAP * em];
     let wide = Math.min(
       (width - left - 1 - beside * gap) / (model.columns.length + beside),
-      6.5 * em,
+      LARGEST_CELL * em,
     );
-    let high = Math.min((height - top - 1 - below * gap) / (model.rows.length + below), 6.5 * em);
-    if (model.square) wide = high = Math.min(wide, high);
+    let high = Math.min(
+      (height - top - 1 - below * gap) / (model.rows.length + below),
+      LARGEST_CELL * em,
+    );
+    if (model.pitch) high = model.pitch * em;
+    else if (model.square) wide = high = Math.min(wide, high);
     else [wide, high] = [Math.min(wide, 5 * em), Math.min(high, 3 * em)];
     this.layout = { left, top, wide, high, gap };
     this.drawCells(pen);
@@ -117,18 +130,10 @@ export class Grid {
     const { wide, high } = this.layout;
     const { em } = surface;
     const prints = Math.min(wide, high) >= (LEAST_PRINTED - 0.05) * em;
-    const format =
-      wide >= 2.4 * em ? (value) => (value > 0.0095 ? decimal(value) : nearZero(value)) : brief;
+    const roomy = wide >= 2.4 * em;
     const seam = wide > 6 ? 1 : 0;
     const marks = [];
-    surface.font(
-      Math.min(
-        wide * (format === brief ? 0.59 : 0.37),
-        high * 0.7,
-        (format === brief ? 1 : 1.5) * em,
-      ),
-      500,
-    );
+    surface.font(Math.min(wide * (roomy ? 0.37 : 0.56), high * 0.68, (roomy ? 1.3 : 1) * em), 500);
     pen.textAlign = "center";
     for (let row = 0; row < model.rows.length + !!model.footer; row++) {
       for (let column = 0; column < model.columns.length + !!model.side; column++) {
@@ -141,11 +146,11 @@ export class Grid {
         pen.fillStyle = cell.fill;
         pen.fillRect(x1, y1, ...size);
         if (cell.mark) marks.push([cell.mark, x1, y1, ...size]);
-        if (!prints || cell.value === undefined) continue;
-        pen.globalAlpha = cell.quiet ? 0.7 : 1;
+        if (!prints || !cell.brief) continue;
+        pen.globalAlpha = cell.quiet || cell.faint ? 0.7 : 1;
         pen.fillStyle = cell.faint || cell.quiet ? store.theme.muted : cell.ink;
-        const text = cell.value === null ? "–" : format(cell.value);
-        pen.fillText(text, x1 + size[0] / 2, y1 + size[1] / 2 + 0.5, size[0]);
+        const text = roomy && cell.value % 1 && cell.text.length <= 4 ? cell.text : cell.brief;
+        pen.fillText(text, x1 + size[0] / 2, y1 + size[1] / 2 + 0.5, size[0] - 1);
       }
     }
     pen.globalAlpha = 1;
@@ -162,7 +167,7 @@ export class Grid {
       frame(heading, left + at * wide - 1, top - 1, wide + 1, bottom + high - top + 1),
     );
     if (model.cursor) marks.push([store.theme.text, ...this.rectangle(...model.cursor)]);
-    pen.lineWidth = clamp(wide / 10, 1, 0.18 * em);
+    pen.lineWidth = clamp(wide / 14, 1, 0.15 * em);
     for (const [colour, ...rectangle] of marks) {
       pen.strokeStyle = colour;
       pen.strokeRect(...rectangle);
@@ -173,11 +178,19 @@ export class Grid {
     const { model, surface, store } = this;
     const { left, top, wide, high, gap } = this.layout;
     const size = clamp(Math.min(wide, high) * 0.62, 0.72 * surface.em, surface.em);
-    const write = ({ text, colour, cue, lit, turn, dim }, x, y, room, tight) => {
+    const write = ({ text, colour, cue, lit, turn, dim, badge }, x, y, width, tight) => {
       if (tight && !lit && !turn) return;
-      pen.fillStyle = lit ? store.theme.accent : (colour ?? store.theme.text);
+      if (badge) {
+        const span = Math.min(pen.measureText(text).width, width);
+        const start = x - (pen.textAlign === "right" ? span : span / 2);
+        Object.assign(pen, { globalAlpha: 1, fillStyle: badge.colour });
+        pen.beginPath();
+        pen.roundRect(start - 3, y - 0.6 * size, span + 6, 1.15 * size, 3);
+        pen.fill();
+      }
+      pen.fillStyle = badge ? badge.ink : lit ? store.theme.accent : (colour ?? store.theme.text);
       pen.globalAlpha = dim && !lit ? 0.75 : 1;
-      pen.fillText(text, x, y, tight ? undefined : room);
+      pen.fillText(text, x, y, tight ? undefined : width);
       if (!cue) return;
       pen.fillStyle = cue.colour;
       pen.fillText(cue.symbol, size * 0.75, y, size * 0.7);
@@ -185,8 +198,8 @@ export class Grid {
     surface.font(size, 650);
     pen.textAlign = "right";
     model.rows.forEach((heading, at) => {
-      const room = left - 4 - (heading.cue ? size * 0.8 : 0);
-      write(heading, left - 4, top + (at + 0.5) * high, room, high < size * 0.85);
+      const width = left - 4 - (heading.cue ? size * 0.8 : 0);
+      write(heading, left - 4, top + (at + 0.5) * high, width, high < size * 0.85);
     });
     const letters = Math.max(...model.columns.map(({ text }) => text.length));
     surface.font(clamp(wide / (0.75 * letters), 0.68 * surface.em, size), 650);

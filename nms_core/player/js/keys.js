@@ -1,24 +1,31 @@
 // The keyboard. One table gives both what the keys do and the list that the viewer can open.
 
 import { el } from "./dom.js";
-import { addInMiddle, deleteSelected, duplicateSelected, nudgeSelected, rewind } from "./edits.js";
-import { summaryOf } from "./matrices.js";
+import {
+  addInMiddle,
+  deleteSelected,
+  duplicateSelected,
+  nudgeSelected,
+  rewind,
+  turnSelected,
+} from "./edits.js";
 
 const DIRECTIONS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
 
 function stepBy(store, by) {
   if (store.picking) return selectBeside(store, by);
   store.pause();
-  store.advance(by);
+  if (by > 0 ? store.atEnd : store.step === 0) store.screen.emit("nms-beyond", { by });
+  else store.advance(by);
 }
 
 function selectBeside(store, by) {
-  const [lane] = store.lanes;
-  const places = lane.listing.all;
-  const at = places.indexOf(lane.placeOf(store.selected));
-  const next = at < 0 ? Math.min(by, 0) : (at + by) % places.length;
-  store.select(lane.boxAt(places.at(next)));
-  if (store.picking && store.selected) store.screen.announce(summaryOf(lane, places.at(next)));
+  const lane = store.lead;
+  const ranks = lane.listing.all;
+  const at = ranks.indexOf(lane.rankOf(store.selected));
+  const next = at < 0 ? Math.min(by, 0) : (at + by) % ranks.length;
+  store.select(lane.boxAt(ranks.at(next)));
+  if (store.picking && store.selected) store.screen.announce(lane.summaryOf(ranks.at(next)));
 }
 
 const arrows = (prefix, act) =>
@@ -84,6 +91,11 @@ const EDITING = [
     "Resize the box",
     arrows("ctrl+", (way, store) => nudgeSelected(store, way, true)),
   ],
+  [
+    "[ ]",
+    "Turn the box",
+    { "[": (store) => turnSelected(store, -5), "]": (store) => turnSelected(store, 5) },
+  ],
   ["Ctrl+D", "Duplicate the box", { "ctrl+d": duplicateSelected }],
   ["Del", "Delete the box", { delete: deleteSelected, backspace: deleteSelected }],
   ["Ctrl+Z Ctrl+Y", "Undo or redo", { "ctrl+z": undo, "ctrl+y": redo, "ctrl+shift+z": redo }],
@@ -95,13 +107,28 @@ const EDITING = [
 ];
 const shortcutsOf = (store) => [...WATCHING, ...(store.view.editable ? EDITING : [])];
 
+const TYPING =
+  "select, textarea, [contenteditable], input:not([type=range], [type=radio], [type=checkbox])";
+const STEERING = "input, [role=slider], [role=radio], [role=tab], [role=option], [role=grid]";
+
+/** Whether a key is meant for the control that has the focus. A clicker's keys seldom are. */
+function isTaken(target, key) {
+  if (target.matches(TYPING)) return true;
+  if (key === " " || key === "enter") return target.matches("button, a, input, summary");
+  return /^(arrow|home|end)/.test(key) && target.matches(STEERING);
+}
+
+/** Outside the player, with a control in focus, only the keys that step are the player's. */
+export function isForPlayer(event) {
+  const path = event.composedPath();
+  if (path.some((node) => node.matches?.("[role=dialog], [role=listbox], dialog"))) return false;
+  const idle = path[0].matches("body, section[tabindex]");
+  return idle || /^(ArrowLeft|ArrowRight|PageUp|PageDown)$/.test(event.key);
+}
+
 export function pressKey(store, camera, event) {
-  const [target] = event.composedPath();
-  const key = event.key.toLowerCase();
-  const typing = target.matches("select, input:not([type=range])");
-  const slides = target.matches("input") && /^(arrow|page|home|end)/.test(key);
-  const clicks = target.matches("button") && (key === " " || key === "enter");
-  if (event.defaultPrevented || typing || slides || clicks) return;
+  const key = event.key?.toLowerCase();
+  if (!key || event.defaultPrevented || isTaken(event.composedPath()[0], key)) return;
   const shifted = event.shiftKey && /^[a-z]/.test(key);
   const held = [
     (event.ctrlKey || event.metaKey) && "ctrl",

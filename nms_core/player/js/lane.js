@@ -1,15 +1,12 @@
-// One run as it is being watched: its step, and which of its boxes there is room to show.
+// One run as it is being watched. Its boxes come by falling input score, and are known by rank.
 
-import { clamp } from "./format.js";
+import { clamp, figure } from "./format.js";
 import { FATE, FATES } from "./from-python.js";
-import { isRemoved, replay, sitsOut, upTo } from "./replay.js";
-
-const MOST_IN_OVERVIEW = 340;
-const MOST_IN_FOCUS = 12;
+import { ownListing, sharedListing } from "./listing.js";
+import { isRemoved, replay, replayByBox } from "./replay.js";
 
 export class Lane {
   step = 0;
-  room = 20; // how many boxes a matrix can print values for
 
   constructor(store, index) {
     Object.assign(this, { store, index });
@@ -18,18 +15,19 @@ export class Lane {
   take(data) {
     const atEnd = this.data && this.step > 0 && this.step === this.last;
     if (data.boxes !== this.boxes) {
-      const { row, label, classes, score } = data.boxes;
-      this.placesOfRow = Map.groupBy(row.keys(), (place) => row[place]);
-      for (const places of this.placesOfRow.values()) places.sort((a, b) => score[b] - score[a]);
+      const { row, classes, score } = data.boxes;
+      this.ranksOfRow = Map.groupBy(row.keys(), (rank) => row[rank]);
       this.classes = new Map(classes.map(([id, name], number) => [id, { name, number }]));
-      this.classOf = (place) => this.classes.get(label[place]);
+      this.scoreRange = [Math.min(0, score.at(-1) ?? 0), Math.max(1, score[0] ?? 1)];
     }
     if (data.run !== this.run) {
       const { fate, score, by, box } = data.run.events;
       this.fatesSeen = new Set([FATE.WAITING, ...fate]);
       this.rescores = score.some((value, at) => value !== null && by[at] !== box[at]);
+      this.duplicates = new Set(data.run.duplicates?.ranks);
+      this.kept = new Set(data.run.kept);
     }
-    Object.assign(this, { data, boxes: data.boxes, run: data.run, cached: null });
+    Object.assign(this, { data, boxes: data.boxes, run: data.run, frames: new Map() });
     this.goTo(atEnd ? this.last : this.step);
   }
 
@@ -41,9 +39,23 @@ export class Lane {
     return this.classes.size > 1;
   }
 
+  /** A lesson keeps the result to itself until the last step. */
+  get summary() {
+    return this.store.view.layout === "full" || this.frame.atEnd ? this.run.summary : "";
+  }
+
   get frame() {
-    if (this.cached?.step !== this.step) this.cached = replay(this.data, this.step);
-    return this.cached;
+    const { comparison, together } = this.store;
+    const key = together ? `box ${comparison.step}` : this.step;
+    if (!this.frames.has(key)) {
+      const rank = together ? this.exactRank(comparison.current) : -1;
+      const reached = (each) => comparison.hasReached(this.boxAt(each));
+      const frame = together
+        ? replayByBox(this.data, rank, reached, comparison.step === comparison.last)
+        : replay(this.data, this.step);
+      this.frames = new Map([[key, frame]]);
+    }
+    return this.frames.get(key);
   }
 
   goTo(step) {
@@ -51,136 +63,124 @@ export class Lane {
   }
 
   /** A box as all lanes know it. */
-  boxAt(place) {
-    return place >= 0 ? { row: this.boxes.row[place], label: this.boxes.label[place] } : null;
+  boxAt(rank) {
+    return rank >= 0 ? { row: this.boxes.row[rank], label: this.boxes.label[rank] } : null;
   }
 
-  placeOf(box) {
-    const places = this.placesOfRow.get(box?.row) ?? [-1];
-    return places.find((place) => this.boxes.label[place] === box?.label) ?? places[0];
+  /** -1 unless the row enters this run under that class. */
+  exactRank(box) {
+    const ranks = this.ranksOfRow.get(box?.row);
+    return ranks?.find((rank) => this.boxes.label[rank] === box.label) ?? -1;
+  }
+
+  /** Under that class if possible, and else under its best. */
+  rankOf(box) {
+    const exact = this.exactRank(box);
+    return exact >= 0 ? exact : (this.ranksOfRow.get(box?.row)?.[0] ?? -1);
   }
 
   cornersOf(row) {
-    return this.boxes.corners[this.placeOf({ row })];
+    return this.boxes.box[this.rankOf({ row })];
   }
 
   labelOf(box) {
-    return this.boxes.label[this.placeOf(box)];
+    return this.boxes.label[this.rankOf(box)];
   }
 
-  nameOf(place) {
-    const name = this.boxes.name[place];
-    return this.boxes.perRow > 1 ? `${name}·${this.classOf(place).name}` : name;
+  classOf(rank) {
+    return this.classes.get(this.boxes.label[rank]);
+  }
+
+  nameOf(rank) {
+    const name = this.boxes.name[rank];
+    return this.boxes.perRow > 1 ? `${name}·${this.classOf(rank).name}` : name;
+  }
+
+  /** The model, flip or tile that a box came from, as { name, number }; or null. */
+  sourceOf(rank) {
+    const number = this.boxes.source?.[rank];
+    return number === undefined ? null : { name: this.boxes.sources[number], number };
+  }
+
+  outlineOf(rank) {
+    return this.boxes.corners?.[rank] ?? this.boxes.box[rank];
+  }
+
+  inputScore(rank) {
+    return figure(this.boxes.printed, rank);
+  }
+
+  score(rank, frame = this.frame) {
+    const at = frame.scoredAt[rank];
+    return at < 0 ? this.inputScore(rank) : figure(this.run.events.printed, at);
+  }
+
+  /** A score as a share of the whole range, which is 0 to 1 unless some score lies outside. */
+  share(score) {
+    const [least, most] = this.scoreRange;
+    return clamp((score - least) / (most - least), 0, 1);
   }
 
   /** The palette's name for how a box stands: its fate, unless this step says more. */
-  lookOf(place) {
-    const { fates, subject, touched, scores } = this.frame;
-    if (place === subject && !isRemoved(fates[place])) return "sentinel";
-    const lowered = touched.has(place) && scores[place] < this.boxes.score[place];
-    return lowered && fates[place] === FATE.WAITING ? "decayed" : FATES[fates[place]].style;
+  lookOf(rank, frame = this.frame) {
+    const { fates, subject, touched, scores } = frame;
+    const fate = fates[rank];
+    if (rank === subject && !isRemoved(fate) && !this.store.together) return "sentinel";
+    const lowered = scores[rank] < this.boxes.score[rank];
+    if (fate === FATE.KEPT && this.duplicates.has(rank)) return "decayed";
+    return fate === FATE.WAITING && lowered && touched.has(rank) ? "decayed" : FATES[fate].style;
   }
 
-  reasonFor(place) {
+  /** As in "B, dog, 0.80 → 0.36". */
+  summaryOf(rank) {
+    const [before, now] = [this.inputScore(rank).text, this.score(rank).text];
+    const source = this.sourceOf(rank);
+    const pieces = [
+      this.boxes.name[rank],
+      this.mixed && this.classOf(rank).name,
+      source && `from ${source.name}`,
+      before === now ? now : `${before} → ${now}`,
+    ];
+    return pieces.filter(Boolean).join(", ");
+  }
+
+  reasonFor(rank) {
     const { reasons, closeUp } = this.data;
-    return reasons?.[place] ?? (closeUp?.place === place ? closeUp.reason : "");
+    return reasons?.[rank] ?? (closeUp?.rank === rank ? closeUp.reason : "");
   }
 
   /** The box whose neighbourhood is in focus, or -1. */
   get centre() {
-    const selected = this.store.followsSelection ? this.placeOf(this.store.selected) : -1;
+    const selected = this.store.followsSelection ? this.rankOf(this.store.selected) : -1;
     return selected >= 0 ? selected : this.frame.subject;
   }
 
   /** What to ask Python for, where the scene is too large for it to have sent everything. */
   get ask() {
-    if (this.data.overlaps.partial && this.centre >= 0) return this.centre;
-    return this.data.reasons ? -1 : this.placeOf(this.store.selected);
+    const { data, store } = this;
+    const partial = data.overlaps?.partial ?? true; // compared lanes of many boxes have only close-ups
+    if ((partial || (store.together && !data.reasons)) && this.centre >= 0) return this.centre;
+    return data.reasons ? -1 : this.rankOf(store.selected);
   }
 
-  passesFilter(place) {
-    const { classFilter } = this.store;
-    return classFilter === null || this.boxes.label[place] === classFilter;
+  passesFilter(rank) {
+    const { classFilter, sourceFilter } = this.store;
+    const { label, source } = this.boxes;
+    return (
+      (classFilter === null || label[rank] === classFilter) &&
+      (sourceFilter === null || source[rank] === sourceFilter)
+    );
   }
 
-  /** Which boxes the panels list: `all` that count in this step, `few` in focus, and the matrices'. */
+  /** Which boxes the panels list in this step. */
   get listing() {
-    const { frame, centre, room } = this;
-    const { classFilter, focusing } = this.store;
-    const key = [centre, room, classFilter, focusing].join();
-    if (frame.listing?.key !== key) frame.listing = { key, ...this.list() };
+    const { frame, centre, store } = this;
+    const { classFilter, sourceFilter, focusing, capacity, comparison } = store;
+    const shared = comparison?.listed;
+    const key = [centre, capacity, classFilter, sourceFilter, focusing, shared].join();
+    if (frame.listing?.key !== key) {
+      frame.listing = { key, ...(shared ? sharedListing(this, shared) : ownListing(this)) };
+    }
     return frame.listing;
-  }
-
-  list() {
-    const { frame, centre, room, data } = this;
-    const inTurn = (place) => frame.label === null || this.boxes.label[place] === frame.label;
-    let all = frame.order.filter((place) => this.passesFilter(place) && inTurn(place));
-    if (all.length > room) all = all.filter((place) => !sitsOut(frame, place));
-    const closeUp = data.overlaps.partial && this.store.focusing && data.closeUp?.place === centre;
-    const { overlaps, weights } = closeUp ? data.closeUp : data;
-    const covered = (overlaps.coveredSet ??= new Set(overlaps.covered));
-    const known = all.filter((place) => covered.has(place));
-    const crowded = all.length > room || known.length < all.length;
-    const around = crowded && all.includes(centre) ? centre : -1;
-    const atEnd = crowded && around < 0 && this.step === this.last && this.step > 0;
-    let [few, which] = [known, "the first"];
-    if (around >= 0 && !covered.has(around)) {
-      [few, which] = [[around], `${this.nameOf(around)} alone`]; // until its close-up has come
-    } else if (around >= 0) {
-      [few, which] = [
-        this.neighbours(around, known, overlaps),
-        `${this.nameOf(around)} and its neighbours`,
-      ];
-    } else if (atEnd) {
-      const kept = known.filter((place) => frame.fates[place] === FATE.KEPT);
-      const chosen = new Set(
-        [...new Set([...kept, ...known])].slice(0, Math.min(room, MOST_IN_FOCUS)),
-      );
-      [few, which] = [known.filter((place) => chosen.has(place)), "kept boxes first"];
-    } else if (crowded && this.step > 0 && frame.touched.size) {
-      [few, which] = [this.actors(known), "some that this step decides"];
-    }
-    if (crowded) few = few.slice(0, Math.min(room, MOST_IN_FOCUS));
-    const focused = crowded && this.store.focusing;
-    let places = focused ? few : known.slice(0, MOST_IN_OVERVIEW);
-    // A triangle stays a triangle, even once the scores have been ranked anew.
-    const { score } = this.boxes;
-    if (frame.stage.region !== "all")
-      places = places.toSorted((a, b) => score[b] - score[a] || a - b);
-    return { all, few, places, overlaps, weights, around, which, crowded, focused };
-  }
-
-  /** The first boxes that this step decides something about, with those that it does so by. */
-  actors(known) {
-    const { events } = this.run;
-    const chosen = new Set();
-    for (let at = events.step.indexOf(this.step); events.step[at] === this.step; at++) {
-      if (chosen.size < Math.min(this.room, MOST_IN_FOCUS) - 1)
-        chosen.add(events.box[at]).add(events.by[at]);
-    }
-    return known.filter((place) => chosen.has(place));
-  }
-
-  /** The centre and those that matter most to it, in the order in which they stand. */
-  neighbours(centre, known, { first, second, overlap }) {
-    const { frame, boxes, run, data } = this;
-    const weights = new Map([[centre, Infinity]]);
-    first.forEach((one, at) => {
-      if (one !== centre && second[at] !== centre) return;
-      const other = one + second[at] - centre;
-      const rival = !data.classAware || boxes.label[other] === boxes.label[centre];
-      if (rival) weights.set(other, overlap[at] + !isRemoved(frame.fates[other]));
-    });
-    upTo(run.events, frame.step, (at) => {
-      const [box, by] = [run.events.box[at], run.events.by[at]];
-      const other = box + by - centre;
-      if (box !== centre && by !== centre) return;
-      if (weights.has(other)) weights.set(other, weights.get(other) + (box === centre ? 4 : 2));
-    });
-    const near = known.filter((place) => weights.has(place));
-    const ranked = near.toSorted((a, b) => weights.get(b) - weights.get(a));
-    const chosen = new Set(ranked.slice(0, Math.min(this.room, MOST_IN_FOCUS)));
-    return near.filter((place) => chosen.has(place));
   }
 }

@@ -1,93 +1,186 @@
 // Which panels there are, and where they stand.
 
+import { BeforeAfter } from "./before-after.js";
+import { Caption } from "./caption.js";
 import { ClassTable } from "./class-table.js";
 import { Code } from "./code.js";
-import { Switch, el, setShown } from "./dom.js";
+import { el, group, setShown, setText } from "./dom.js";
+import { BoxNarration, Disputes } from "./findings.js";
+import { COLUMN_HEADING } from "./grid.js";
 import { DecayMatrix, OverlapMatrix } from "./matrices.js";
+import { Cut, Narration } from "./narration.js";
 import { Scene } from "./scene.js";
 import { Scores } from "./scores.js";
 import { Sliders } from "./sliders.js";
-import { LaneHeading, Narration } from "./transport.js";
+import { Tools } from "./tools.js";
+import { LaneHeading, Transport } from "./transport.js";
+import { ListingNote, ViewOptions } from "./view-options.js";
 
-const MATRICES = { iou: OverlapMatrix, decay: DecayMatrix };
+const MOST_SHARED_ROWS = 12;
+const TALLEST_ROW = 2.6; // em
 
-/** An element around those of the parts that exist, or nothing if none does. */
-export function group(spec, ...parts) {
-  const nodes = parts.filter(Boolean).map((part) => part.node ?? part);
-  return nodes.length ? el(spec, {}, ...nodes) : null;
+class Layout {
+  constructor(store, showKeys) {
+    const { panels, editable } = store.view;
+    this.store = store;
+    this.has = (name) => panels.includes(name);
+    this.transport = !store.picking && !store.annotating && new Transport(store);
+    this.scene = this.has("scene") ? new Scene(store) : null;
+    this.tools = this.scene && editable ? new Tools(store) : null;
+    this.caption = this.scene && new Caption(this.scene);
+    this.options = new ViewOptions(store, this.scene?.camera, showKeys);
+    this.note = new ListingNote(store);
+  }
+
+  /** The panels that show one lane's numbers. */
+  numbersOf(lane, withOverlaps, lying) {
+    const { store, has } = this;
+    return {
+      lane,
+      iou: withOverlaps && has("iou") ? new OverlapMatrix(store, () => lane) : null,
+      decay: has("decay") ? new DecayMatrix(store, () => lane) : null,
+      scores: has("scores") ? new Scores(lane, lying) : null,
+    };
+  }
+
+  sceneSide(beside, ...below) {
+    const pictures = this.scene && group("div.pictures", this.scene, beside);
+    return group("div.scene-side", this.tools, pictures, this.caption, this.options, ...below);
+  }
+
+  paintRest(...panels) {
+    for (const panel of [
+      ...panels,
+      this.transport,
+      this.tools,
+      this.caption,
+      this.options,
+      this.note,
+    ]) {
+      if (panel) panel.paint();
+    }
+  }
 }
 
-export class LanePanels {
-  constructor(lane, options) {
-    const { store } = lane;
-    const { panels, editable } = store.view;
-    const several = store.lanes.length > 1;
-    const has = (name) => panels.includes(name);
-    const names = panels.filter((name) => name in MATRICES);
-    this.lane = lane;
-    this.switches = [];
-    if (several && names.length) store.matrix ??= names[0];
-    this.matrices = (several && names.length ? Object.keys(MATRICES) : names).map((name) =>
-      Object.assign(new MATRICES[name](lane, several ? this.newSwitch() : null), { name }),
-    );
-    this.narration = new Narration(lane);
-    this.scene = has("scene") ? new Scene(lane, editable && !several) : null;
-    this.table = has("scores") ? new ClassTable(lane) : null;
-    const scores = has("scores") && new Scores(lane);
-    const code = has("code") && new Code(lane);
-    const [sliders, heading] = [new Sliders(lane), several && new LaneHeading(lane)];
-    this.panels = [this.narration, scores, code, sliders, heading].filter(Boolean);
-
-    const numbers = [
-      group("div.matrices", ...this.matrices),
-      group("div.results", scores, this.table),
-    ];
-    const hasNumbers = numbers.some(Boolean);
-    const method = group("div.method", code, sliders);
-    this.node = several
-      ? group(
-          "div.lane",
-          heading,
-          this.scene,
-          this.narration,
-          group("div.numbers-side", ...numbers),
-          method,
-        )
-      : group(
-          "div.lane",
-          group("div.scene-side", !hasNumbers && options, this.scene, method),
-          group("div.numbers-side", hasNumbers && options, ...numbers),
-        );
-    this.node.dataset.matrices = several ? Math.min(names.length, 1) : names.length;
+/** The photo, and beside it the matrices, the scores and the code. */
+export class OneLane extends Layout {
+  constructor(store, showKeys) {
+    super(store, showKeys);
+    const [lane] = store.lanes;
+    const full = store.view.layout === "full";
+    this.lanes = [this.numbersOf(lane, true, false)];
+    const [{ iou, decay, scores }] = this.lanes;
+    this.matrices = [iou, decay].filter(Boolean);
+    this.narration = !store.annotating && new Narration(lane);
+    this.table = scores && new ClassTable(lane);
+    this.code = this.has("code") && new Code(lane);
+    this.sliders = new Sliders(lane);
+    this.beforeAfter = full && this.scene && new BeforeAfter(lane);
+    // On a projector or in a file, no toolbar says which method this is.
+    this.title = full && !store.view.editable && el("strong.method");
+    const numbers = [group("div.matrices", ...this.matrices), this.table, scores, this.code];
+    this.numbersSide =
+      numbers.some(Boolean) && group("div.numbers-side", (iou || decay) && this.note, ...numbers);
+    this.main = group("div.main", this.sceneSide(this.beforeAfter, this.sliders), this.numbersSide);
+    this.main.dataset.matrices = this.matrices.length;
+    this.nodes = [group("div.top", this.title, this.transport, this.narration), this.main];
   }
 
-  newSwitch() {
-    const choices = [
-      ["iou", "IoU", "How much each pair overlaps"],
-      ["decay", "Decay", "The weight that each row puts on each column's score"],
-    ];
-    this.switches.push(new Switch("Matrix", choices, (matrix) => this.lane.store.set({ matrix })));
-    return this.switches.at(-1).node;
-  }
-
-  /** Before the rest, because setting a canvas's font makes the browser work out changed styles. */
-  paintCanvases() {
-    const { lane, table } = this;
-    const { store } = lane;
-    const shown = this.matrices.filter(
-      ({ name }) => !this.switches.length || name === store.matrix,
-    );
-    for (const matrix of this.matrices) setShown(matrix.node, shown.includes(matrix));
-    for (const each of this.switches) each.show(store.matrix);
-    lane.room = shown[0]?.room || lane.room;
-    if (table) setShown(table.node, lane.data.classTable);
-    for (const matrix of shown) matrix.paint();
-    if (table && lane.data.classTable) table.paint();
-    this.scene?.paint();
+  /** The NumPy listing is too tall to stand under the scores, and gets a column of its own. */
+  placeCode() {
+    const { code, main, numbersSide } = this;
+    const wide = Boolean(code.listing);
+    if (wide === (code.node.parentNode === main)) return;
+    const focused = code.node.querySelector(":focus");
+    if (wide) numbersSide.before(code.node);
+    else numbersSide.append(code.node);
+    focused?.focus({ preventScroll: true });
   }
 
   paint() {
-    this.node.classList.toggle("few", this.lane.boxes.row.length <= 4);
-    for (const panel of this.panels) panel.paint();
+    const { store, table, matrices } = this;
+    const [{ lane, scores }] = this.lanes;
+    const capacity = (matrices[0] ?? scores)?.capacity;
+    if (capacity > 0) store.capacity = capacity;
+    // Canvases first, because setting a canvas's font makes the browser work out changed styles.
+    for (const panel of [
+      ...matrices,
+      lane.data.classTable && table,
+      this.scene,
+      this.beforeAfter,
+    ]) {
+      if (panel) panel.paint();
+    }
+    if (table) setShown(table.node, lane.data.classTable);
+    if (this.title) setText(this.title, lane.data.title);
+    if (this.code) this.placeCode();
+    this.paintRest(this.narration, scores, this.code, this.sliders);
+  }
+}
+
+/** One photo and the disputed boxes; then the IoU matrix, and each lane's numbers on its rows. */
+export class SeveralLanes extends Layout {
+  constructor(store, showKeys) {
+    super(store, showKeys);
+    const { comparison } = store;
+    const shared = comparison?.data.sameOverlaps;
+    this.iou = shared && this.has("iou") ? new OverlapMatrix(store, () => store.lead) : null;
+    this.lanes = store.lanes.map((lane) => ({
+      ...this.numbersOf(lane, !shared, true),
+      heading: new LaneHeading(lane),
+      narration: new Narration(lane, false),
+      sliders: new Sliders(lane),
+      cut: new Cut(lane),
+    }));
+    this.matrices = [this.iou, ...this.lanes.flatMap(({ iou, decay }) => [iou, decay])].filter(
+      Boolean,
+    );
+    this.findings = comparison ? [new BoxNarration(store), new Disputes(store)] : [];
+    const columns = this.lanes.map(({ heading, narration, iou, decay, scores, sliders, cut }) =>
+      el(
+        "div.lane",
+        {},
+        group("div.lane-top", heading, narration),
+        group("div.numbers", iou, decay, scores) ?? el("div"),
+        group("div.lane-bottom", sliders, cut),
+      ),
+    );
+    const sharedTitle = el("div.lane-heading", {}, el("strong", {}, "For all methods"));
+    const first =
+      this.iou &&
+      el("div.lane.shared", {}, sharedTitle, group("div.numbers", this.iou), this.note.node);
+    const lanes = group("div.lanes", first, ...columns);
+    lanes.dataset.lanes = columns.length;
+    lanes.classList.toggle("named", !this.lanes.some(({ iou, decay }) => iou || decay));
+    const side = group("div.findings", this.transport, ...this.findings);
+    this.nodes = [group("div.comparison", this.sceneSide(), side, lanes)];
+  }
+
+  /** The height of the shared rows, in em. */
+  get pitch() {
+    const { store, matrices } = this;
+    const heights = [
+      ...matrices.map(({ grid: { surface } }) => surface.height / surface.em),
+      ...this.lanes.map(({ scores }) => scores?.height ?? Infinity),
+    ];
+    const margins = matrices.some(({ hasMargins }) => hasMargins) ? 1.3 : 0;
+    const rows = store.lead.listing.ranks.length + margins;
+    return Math.min(TALLEST_ROW, (Math.min(...heights) - COLUMN_HEADING - 0.1) / rows);
+  }
+
+  paint() {
+    const { store, matrices, lanes } = this;
+    const panels = [...matrices, ...lanes.map(({ scores }) => scores)].filter(Boolean);
+    const capacity = Math.min(MOST_SHARED_ROWS, ...panels.map((panel) => panel.capacity));
+    if (capacity > 0) store.capacity = capacity;
+    const { pitch } = this;
+    for (const matrix of matrices) matrix.paint(pitch);
+    this.scene?.paint();
+    for (const { lane, heading, narration, scores, sliders, cut } of lanes) {
+      setShown(narration.node, !store.together || lane.run.problem);
+      scores?.paint(pitch);
+      for (const panel of [heading, narration, sliders, cut]) panel.paint();
+    }
+    this.paintRest(...this.findings);
   }
 }

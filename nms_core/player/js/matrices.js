@@ -1,179 +1,231 @@
 // The IoU matrix and the decay matrix.
 
-import { Cells, UNWRITTEN } from "./cells.js";
-import { el, setNotes, setShown, setText } from "./dom.js";
-import { amount, decimal } from "./format.js";
+import { Cells } from "./cells.js";
+import { el, setShown, setText } from "./dom.js";
+import { ONE, counted, figure } from "./format.js";
 import { Grid } from "./grid.js";
 import { isRemoved } from "./replay.js";
 
+const MOST_WITH_ZEROS = 8; // boxes: among more, the zeros would bury the other numbers
+const SHARED_CELL = 1.35; // em, at least
+const NO_FIGURE = { text: "–", brief: "–" };
+
 /** A box's name at the head of a row or a column. */
-export function headingFor(lane, place, axis) {
+export function headingFor(lane, rank, axis) {
   const { store, frame } = lane;
   const { theme, hover, pair, selected } = store;
-  const { row } = lane.boxAt(place);
-  const removed = isRemoved(frame.fates[place]);
+  const removed = isRemoved(frame.fates[rank]);
   const pointed = pair ? pair[Number(axis === "column")] : (hover ?? selected);
+  const turn = rank === frame.subject && frame.stage.axis === axis;
   return {
-    text: lane.boxes.name[place],
-    colour: removed ? theme.fates[lane.lookOf(place)].colour : null,
-    cue: lane.mixed ? theme.series(lane.classOf(place).number) : null,
-    dim: removed && !frame.touched.has(place),
-    lit: pointed?.row === row && lane.placeOf(pointed) === place,
-    turn: place === frame.subject && frame.stage.axis === axis,
+    text: lane.boxes.name[rank],
+    colour: removed ? theme.fates[lane.lookOf(rank)].colour : null,
+    cue: lane.mixed ? theme.series(lane.classOf(rank).number) : null,
+    dim: removed && !frame.touched.has(rank),
+    lit: lane.rankOf(pointed) === rank && !(store.together && pointed === selected),
+    turn,
   };
 }
 
-export function summaryOf(lane, place) {
-  const { boxes, frame } = lane;
-  const [before, now] = [boxes.score[place], frame.scores[place]].map(decimal);
-  const className = lane.mixed ? `, ${lane.classOf(place).name}` : "";
-  return `${boxes.name[place]}${className}, ${before === now ? now : `${before} → ${now}`}`;
-}
-
 class Matrix {
-  constructor(lane, testid, switcher) {
-    this.lane = lane;
+  /** `laneOf` gives the lane to show. */
+  constructor(store, laneOf, testid) {
+    Object.assign(this, { store, laneOf });
     const choose = (row, column) => {
       const named = row < 0 || column < 0 || row === column; // a heading, or a box against itself
-      if (named) lane.store.choose(lane.boxAt(this.cells.places[Math.max(row, column)] ?? -1));
+      if (named) store.choose(this.lane.boxAt(this.cells.ranks[Math.max(row, column)] ?? -1));
     };
-    this.grid = new Grid(lane.store, testid, (...cell) => this.point(...cell), choose);
-    [this.title, this.note, this.empty] = [el("strong"), el("span.note.notes"), el("p.empty")];
+    this.grid = new Grid(store, testid, (...cell) => this.point(...cell), choose);
+    [this.title, this.note, this.empty] = [el("strong"), el("span.note"), el("p.empty")];
     this.grid.node.append(this.empty);
-    const heading = el("div.heading", {}, switcher ?? this.title, this.note);
+    const heading = el("div.heading", {}, this.title, this.note);
     this.node = el("div.panel.matrix", {}, heading, this.grid.node);
   }
 
+  get lane() {
+    return this.laneOf();
+  }
+
+  /** Whether the column maxima stand in the margins, as they do in the method's own steps. */
+  get hasMargins() {
+    return this.lane.data.hasColumnMaxima && !this.store.together;
+  }
+
   get shape() {
-    const { boxes, data, run, mixed } = this.lane;
-    const letters = boxes.name.at(-1)?.length ?? 1;
+    const { store, hasMargins } = this;
+    const { boxes, run, mixed } = this.lane;
+    const letters = boxes.rowCount > 702 ? 3 : boxes.rowCount > 26 ? 2 : 1;
+    const byClass = store.comparison?.lane.boxes.perRow > 1;
+    const headingWidth = byClass ? 4.5 : 0.65 + 0.6 * letters + 0.75 * mixed;
+    const sided = hasMargins && run.steps.stages.some((stage) => stage.peaks_by_row);
     return {
-      headingWidth: Math.max(0.65 + 0.6 * letters + 0.75 * mixed, data.peakName ? 2.1 : 0),
-      footer: data.peakName ? null : undefined,
-      side: run.steps.stages.some((stage) => stage.peaks_by_row) ? null : undefined,
+      headingWidth: Math.max(headingWidth, hasMargins ? 2.1 : 0),
+      footer: hasMargins ? null : undefined,
+      side: sided ? null : undefined,
     };
   }
 
-  /** How many boxes fit with their values printed, or 0 while this is hidden. */
-  get room() {
+  /** How many boxes fit with their values printed. */
+  get capacity() {
     const { headingWidth, footer, side } = this.shape;
     const extras = [footer, side].map((title) => Number(title === null));
-    return Math.max(0, Math.min(...this.grid.room(headingWidth, ...extras)));
+    const cell = this.store.comparison ? SHARED_CELL : undefined;
+    return Math.min(...this.grid.capacity(headingWidth, ...extras, cell));
   }
 
   point(row, column) {
-    const { lane } = this;
-    const [one, other] = [row, column].map((slot) => this.cells.places[slot] ?? -1);
+    const { lane, store, cells } = this;
+    const [one, other] = [row, column].map((slot) => cells.ranks[slot] ?? -1);
     if (one >= 0 && other >= 0 && one !== other) {
-      lane.store.point(null, [lane.boxAt(one), lane.boxAt(other)]);
-      return this.explain(one, other);
+      store.point(null, [lane.boxAt(one), lane.boxAt(other)]);
+      return cells.knows(one, other) ? this.explain(one, other) : null;
     }
-    const place = Math.max(one, other);
-    lane.store.point(lane.boxAt(place));
-    if (place < 0) return null;
-    const inMargin = Math.max(row, column) === this.cells.size;
-    return [summaryOf(lane, place), inMargin && this.explainMargin(place, other < 0)];
+    const rank = Math.max(one, other);
+    store.point(lane.boxAt(rank));
+    if (rank < 0) return null;
+    const inMargin = Math.max(row, column) === cells.size;
+    return [lane.summaryOf(rank), inMargin && this.explainMargin(rank, other < 0)];
   }
 
-  explainMargin(place) {
+  explainMargin(rank) {
     const { frame, run, data } = this.lane;
-    const at = frame.peaks.get(place);
+    const at = frame.peaks.get(rank);
     if (at === undefined) return null;
     const from = run.peaks.by[at] < 0 ? "" : `, from ${this.lane.nameOf(run.peaks.by[at])}`;
-    return `Its ${data.peakName} is ${decimal(run.peaks.overlap[at])}${from}.`;
+    return `Its ${data.maximumName} is ${figure(run.peaks.overlap, at).text}${from}.`;
   }
 
-  peakCell(place) {
+  peakCell(rank) {
     const { frame, run, store } = this.lane;
-    const value = run.peaks.overlap[frame.peaks.get(place)];
-    if (value === undefined) return { fill: store.theme.surface };
-    return { value, ...store.theme.shade("overlap", value) };
+    if (!frame.peaks.has(rank)) return { fill: store.theme.surface };
+    const peak = figure(run.peaks.overlap, frame.peaks.get(rank));
+    return { ...peak, ...store.theme.shade("overlap", peak.value) };
   }
 
   /** An outline for a cell that this step acts on. */
   markOf(one, other) {
-    const { run, frame, store } = this.lane;
-    const at = this.cells.events.get(this.cells.keyOf(one, other));
-    return run.events.step[at] === frame.step ? store.theme.text : null;
+    return this.cells.isActedOn(one, other) ? this.store.theme.text : null;
   }
 
-  paint() {
+  headings(axis) {
     const { lane } = this;
-    const { places, size, slots } = (this.cells = Cells.of(lane));
+    const { ranks, names } = lane.listing;
+    return ranks.map((rank, slot) => {
+      const heading = rank < 0 ? { dim: true } : headingFor(lane, rank, axis);
+      if (!names) return heading;
+      const { comparison, theme } = this.store;
+      const position = comparison.listed[slot];
+      const disputed = comparison.marksDisputed(position) && comparison.firm.has(position);
+      const text = axis === "row" ? names[slot] : names[slot].split("·")[0];
+      const cue = text.includes("·") ? null : heading.cue;
+      return { ...heading, text, cue, dim: false, colour: null, badge: disputed && theme.disputed };
+    });
+  }
+
+  /** `pitch` is the height of a row that other panels share. */
+  paint(pitch) {
+    const { lane, store } = this;
+    const cells = (this.cells = Cells.of(lane));
+    const { ranks, size, slots } = cells;
     // While a box is dragged, the scene changes in every frame but this only with each reply.
-    const { hover, pair, selected, theme } = lane.store;
+    const { hover, pair, selected, theme } = store;
     const { width, height, em } = this.grid.surface;
-    const inputs = [this.cells, hover, pair, selected, theme, width, height, em, devicePixelRatio];
+    const inputs = [
+      cells,
+      hover,
+      pair,
+      selected,
+      theme,
+      width,
+      height,
+      em,
+      pitch,
+      devicePixelRatio,
+    ];
     if (this.painted?.every((input, at) => input === inputs[at])) return;
     this.painted = inputs;
     const { title, note, empty, footer } = this.words();
-    const cursor = lane.store.pair?.map((box) => slots[lane.placeOf(box)]);
+    const cursor = pair?.map((box) => slots[lane.rankOf(box)]);
 
     this.grid.draw({
       ...this.shape,
       ...(footer && { footer }),
       ...(lane.frame.stage.peaks_by_row && { side: "comp" }),
-      edition: this.cells,
+      edition: cells,
       square: true,
+      pitch,
       label: `${title}, ${size} by ${size}. The arrow keys read out its cells.`,
-      rows: places.map((place) => headingFor(lane, place, "row")),
-      columns: places.map((place) => headingFor(lane, place, "column")),
+      rows: this.headings("row"),
+      columns: this.headings("column"),
       cursor: cursor?.every((slot) => slot >= 0) && cursor,
       cell: (row, column) => {
-        if (row < size && column < size) return this.cell(places[row], places[column]);
-        if (row < size) return this.peakCell(places[row]);
-        return column < size ? this.footerCell(places[column]) : null;
+        const [one, other] = [ranks[row], ranks[column]];
+        if (row === size) return column < size ? this.footerCell(other) : null;
+        if (column === size) return this.peakCell(one);
+        return cells.knows(one, other)
+          ? this.cell(one, other)
+          : { fill: theme.surface, faint: true };
       },
     });
     setText(this.title, title);
-    setNotes(this.note, note);
+    setText(this.note, note);
     setText(this.empty, size ? empty : "No boxes to show.");
     setShown(this.empty, this.empty.textContent);
   }
 }
 
 export class OverlapMatrix extends Matrix {
-  constructor(lane, switcher) {
-    super(lane, "nms-iou-matrix", switcher);
+  constructor(store, laneOf) {
+    super(store, laneOf, "nms-iou-matrix");
   }
 
   words() {
     const { run, frame, data } = this.lane;
     const title = `${run.measure[0].toUpperCase()}${run.measure.slice(1)} matrix`;
-    if (!frame.peaks.size) return { title, note: "how much each pair overlaps", empty: "" };
-    return {
-      title,
-      note: `${frame.stage.peaks_by_row ? "margins" : "bottom row"}: the ${data.peakName}`,
-      empty: "",
-      footer: "max",
-    };
+    if (!frame.peaks.size) return { title, note: "how much two boxes overlap", empty: "" };
+    return { title, note: `max is the ${data.maximumName}`, empty: "", footer: "max" };
   }
 
-  footerCell(place) {
-    return this.peakCell(place);
+  footerCell(rank) {
+    return this.peakCell(rank);
+  }
+
+  /** Whether a cell has no part in this step. */
+  standsBy(one, other) {
+    const { frame } = this.lane;
+    const { subject, stage } = frame;
+    if (this.store.together || frame.atEnd) return false;
+    if (subject >= 0 && stage.axis)
+      return (stage.axis === "row" ? one : other) !== subject || this.gone(one) || this.gone(other);
+    return this.gone(one);
+  }
+
+  gone(rank) {
+    const { frame, data } = this.lane;
+    return (
+      !data.hasColumnMaxima && isRemoved(frame.fates[rank]) && frame.settled[rank] < frame.step
+    );
   }
 
   cell(one, other) {
-    const { cells, lane } = this;
-    const { frame, store, run, data } = lane;
+    const { cells } = this;
+    const { frame, store, run } = this.lane;
     const { region } = frame.stage;
     const apart = cells.apart(one, other);
-    if (region !== "all" && (!cells.outranks(one, other) || (region === "class" && apart))) {
+    if (region !== "all" && (!cells.inTriangle(one, other) || (region === "class" && apart))) {
       return { fill: store.theme.surface, faint: true };
     }
-    const value = cells.overlap(one, other);
-    const goneEarlier = (place) =>
-      isRemoved(frame.fates[place]) && frame.settled[place] < frame.step;
-    const watching = frame.step < lane.last && !data.peakName;
-    const ignored = watching && (goneEarlier(one) || (frame.axis && goneEarlier(other)));
+    const overlap = cells.overlap(one, other) ?? NO_FIGURE;
     const isPeak = run.peaks.by[frame.peaks.get(other)] === one;
     const showsPeak = isPeak && (!frame.stage.axis || other === frame.subject) && !frame.filled;
+    const shared = store.together && store.comparison.data.sameOverlaps;
     return {
-      value,
-      ...store.theme.shade("overlap", value),
-      faint: ignored || one === other || (apart && region === "all"),
-      quiet: !value,
-      mark: showsPeak ? store.theme.text : this.markOf(one, other),
+      ...overlap,
+      ...(!overlap.value && cells.size > MOST_WITH_ZEROS && { brief: "" }),
+      ...store.theme.shade("overlap", overlap.value ?? 0),
+      faint: this.standsBy(one, other) || one === other || (apart && region === "all"),
+      quiet: !overlap.value,
+      mark: showsPeak ? store.theme.text : !shared && this.markOf(one, other),
     };
   }
 
@@ -182,19 +234,18 @@ export class OverlapMatrix extends Matrix {
     const { boxes, run } = lane;
     const [first, second] = [lane.nameOf(one), lane.nameOf(other)];
     const at = cells.pairs[cells.keyOf(one, other)];
+    const overlap = cells.overlap(one, other);
     const apart = cells.apart(one, other) && "Their classes differ, so neither affects the other.";
     if (at < 0) {
-      const unmeasured = cells.overlap(one, other) === null;
-      return [
-        `${first} and ${second}${unmeasured ? "" : ` do not touch: ${run.measure} = 0`}`,
-        apart,
-      ];
+      return [`${first} and ${second}${overlap ? ` do not touch: ${run.measure} = 0` : ""}`, apart];
     }
-    const [shared, whole] = [cells.overlaps.shared[at], cells.overlaps.whole[at]].map(amount);
-    const areas = [one, other].map((place) => amount(boxes.area[place]));
+    const named = `${run.measure}(${first}, ${second})`;
+    if (!run.divisor) return [`${named} = ${overlap.text}`, apart];
+    const [shared, whole] = [cells.overlaps.shared[at], cells.overlaps.whole[at]].map(counted);
+    const areas = [one, other].map((rank) => counted(boxes.area[rank]));
     return [
-      `${run.measure}(${first}, ${second}) = ${shared} ÷ ${whole} = ${decimal(cells.overlaps.overlap[at])}`,
-      run.overSmaller
+      `${named} = ${shared} ÷ ${whole} = ${overlap.text}`,
+      run.divisor === "smaller"
         ? `Intersection ÷ the smaller of the areas ${areas.join(" and ")}`
         : `Intersection ÷ union. The union is ${areas.join(" + ")} − ${shared}.`,
       apart,
@@ -203,45 +254,48 @@ export class OverlapMatrix extends Matrix {
 }
 
 export class DecayMatrix extends Matrix {
-  constructor(lane, switcher) {
-    super(lane, "nms-decay-matrix", switcher);
+  constructor(store, laneOf) {
+    super(store, laneOf, "nms-decay-matrix");
   }
 
   words() {
-    const { frame, last, run } = this.lane;
-    const begun = frame.axis || frame.filled || this.cells.anyEvent;
-    const waiting =
-      frame.step < last || run.problem
-        ? "Fills in as you step."
-        : "No box changes another's score.";
+    const { frame, run } = this.lane;
+    const begun = frame.axis || frame.filled || this.cells.written.size;
+    const waiting = !frame.atEnd || run.problem ? "" : "No box changes another's score.";
     return {
       title: "Decay matrix",
-      note: "each row's weight on a column's score",
+      note: begun ? "weights on the scores" : "fills in as you step",
       empty: begun ? "" : waiting,
       footer: frame.filled && "min",
     };
   }
 
-  weightCell(value) {
-    return { value, ...this.lane.store.theme.shade("decay", 1 - (value ?? 1)), quiet: value === 1 };
+  weightCell(weight) {
+    const shade = this.store.theme.shade("decay", 1 - (weight.value ?? 1));
+    return { ...(weight.text === null ? NO_FIGURE : weight), ...shade, quiet: !(weight.value < 1) };
   }
 
-  footerCell(place) {
-    const { frame, store } = this.lane;
-    if (frame.turns[place] > frame.step) return { fill: store.theme.surface };
-    return { ...this.weightCell(this.cells.minima.get(place) ?? 1), quiet: false };
+  footerCell(rank) {
+    const { frame, run, store } = this.lane;
+    if (rank < 0 || frame.turns[rank] > frame.step) return { fill: store.theme.surface };
+    const at = frame.weighedAt[rank];
+    return { ...this.weightCell(at < 0 ? ONE : figure(run.events.weight, at)), quiet: false };
   }
 
-  explainMargin(place, isSide) {
-    if (isSide) return super.explainMargin(place);
+  explainMargin(rank, isSide) {
+    if (isSide) return super.explainMargin(rank);
     return "Its score is multiplied by the least weight in its column.";
   }
 
   cell(one, other) {
-    const value = this.cells.weight(one, other);
-    if (value === UNWRITTEN) return { fill: this.lane.store.theme.surface, faint: one === other };
-    const cell = this.weightCell(value);
-    return { ...cell, quiet: cell.quiet || value > 1, mark: this.markOf(one, other) };
+    const { cells, store } = this;
+    const weight = cells.weight(one, other);
+    if (weight) return { ...this.weightCell(weight), mark: this.markOf(one, other) };
+    // A pale trace shows where weights are still to land.
+    const coming = store.view.layout === "full" ? cells.comingWeight(one, other)?.value : null;
+    if ((coming ?? 1) < 0.9)
+      return { ...store.theme.shade("decay", 0.55 * (1 - coming)), faint: true };
+    return { fill: store.theme.surface, faint: one === other };
   }
 
   explain(one, other) {
@@ -249,14 +303,17 @@ export class DecayMatrix extends Matrix {
     const { events } = lane.run;
     const [first, second] = [lane.nameOf(one), lane.nameOf(other)];
     const weight = cells.weight(one, other);
-    if (weight === UNWRITTEN) return [`${first} has put no weight on ${second}.`];
-    if (weight === null) return [`${first} is wholly covered, so it offers no weight.`];
-    const score = events.score[cells.events.get(cells.keyOf(one, other))];
-    const result = score == null ? "" : `, which leaves ${decimal(score)}`;
-    const overlap = cells.apart(one, other) ? 0 : cells.overlap(one, other);
+    if (!weight) return [`${first} has put no weight on ${second}.`];
+    if (weight.text === null) return [`${first} is wholly covered, so it offers no weight.`];
+    const isIt = (box, at) => box === other && events.by[at] === one && events.score[at] !== null;
+    const at = events.box.findIndex(
+      (box, at) => isIt(box, at) && events.step[at] <= lane.frame.step,
+    );
+    const result = at < 0 ? "" : `, which leaves ${figure(events.printed, at).text}`;
+    const overlap = cells.apart(one, other) ? "0" : cells.overlap(one, other).text;
     return [
-      `${first} on ${second}: weight ${decimal(weight)}${result}`,
-      `${lane.run.measure} ${decimal(overlap)}; ${lane.data.formula}`,
+      `${first} on ${second}: weight ${weight.text}${result}`,
+      `${lane.run.measure} ${overlap}; ${lane.data.formula}`,
     ];
   }
 }

@@ -1,19 +1,23 @@
 // <nms-player>: give `show` a payload and, where there is a server, a function that sends to it.
+// It fires "nms-step" ({ step, last }, from 0) and, for a key past either end, "nms-beyond" ({ by }).
 
 import { el, refill, setAttribute, setShown, setText } from "./dom.js";
+import { comparisonSentence } from "./findings.js";
 import { clamp } from "./format.js";
 import { CSS_TEXT } from "./from-python.js";
-import { pressKey, shortcutList } from "./keys.js";
-import { LanePanels, group } from "./layout.js";
+import { isForPlayer, pressKey, shortcutList } from "./keys.js";
+import { OneLane, SeveralLanes } from "./layout.js";
+import { Motion } from "./motion.js";
 import { Store } from "./store.js";
 import { Theme, themeAround } from "./theme.js";
-import { ViewOptions } from "./tools.js";
-import { Transport, stepText } from "./transport.js";
+import { stepText } from "./transport.js";
 
 const MOST_REMEMBERED = 8;
 const remembered = new Map(); // by epoch: the viewer's place outlives a visit to another page
 
 class Player extends HTMLElement {
+  motion = new Motion();
+
   constructor() {
     super();
     this.root = el("div.player", {
@@ -25,32 +29,52 @@ class Player extends HTMLElement {
     this.tooltip = el("div.tip", { hidden: true, "data-testid": "nms-tip" });
     this.attachShadow({ mode: "open" }).append(el("style", {}, CSS_TEXT), this.root);
     this.root.addEventListener("keydown", (event) => this.press(event));
-    // A finger never leaves a cell: it comes down somewhere else.
-    const lift = (event) => event.pointerType === "touch" && this.store.leaveGrid?.();
-    this.root.addEventListener("pointerdown", lift, { capture: true });
+    const comeDown = (event) => {
+      this.layout?.tools?.finishTyping(event.target);
+      // A finger never leaves a cell: it comes down somewhere else.
+      if (event.pointerType === "touch") this.store.leaveGrid?.();
+    };
+    this.root.addEventListener("pointerdown", comeDown, { capture: true });
+    // A slider that was dragged gives the arrow keys back to the steps.
+    this.root.addEventListener("click", ({ target }) => {
+      if (target.matches("[type=range]")) this.root.focus({ preventScroll: true });
+    });
   }
 
   connectedCallback() {
     this.listening = new AbortController();
-    const { signal } = this.listening;
-    // Where the player is the page, its keys work before anything in it has been clicked.
+    const options = { signal: this.listening.signal };
+    // The keys work before anything in the player has been clicked.
     const pressOnPage = (event) => {
-      const idle = event.target.matches("body, section[tabindex]");
-      if (idle && this.store?.view?.layout === "full") this.press(event);
+      const steps = this.layout && !this.store.annotating && this.checkVisibility();
+      if (steps && isForPlayer(event)) this.press(event);
     };
-    document.addEventListener("keydown", pressOnPage, { signal });
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.dress(), {
-      signal,
-    });
-    document.fonts.addEventListener("loadingdone", () => this.dress(true), { signal });
+    document.addEventListener("keydown", pressOnPage, options);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener(
+      "change",
+      () => this.dress(),
+      options,
+    );
+    document.fonts.addEventListener("loadingdone", () => this.dress(true), options);
   }
 
   disconnectedCallback() {
     this.listening.abort();
+    this.motion.stop();
     if (this.store?.screen !== this) return;
     Object.assign(this.store, { screen: null, hover: null, pair: null });
     this.store.link.send = null;
     this.store.pause();
+  }
+
+  /** The input rows that the viewer has picked as an answer. */
+  get picks() {
+    return this.store?.picks ?? [];
+  }
+
+  /** Select a box, under this class or else its best, and go to the step that settled it. */
+  showRow(row, label) {
+    this.store.choose({ row, label });
   }
 
   show(payload, send = null) {
@@ -65,15 +89,14 @@ class Player extends HTMLElement {
     if (returning) store.link.retry();
     if (!store.data || (!changed && !returning)) return;
     const { layout, panels, editable, presenting, many, height } = store.view;
-    refill(this.root, [layout, panels, editable, presenting, many, store.lanes.length].join(), () =>
-      this.build(),
-    );
-    this.root.style.height = height ?? "";
+    const shape = [layout, panels, editable, presenting, many, store.lanes.length];
+    refill(this.root, [...shape, store.comparison?.data.sameOverlaps].join(), () => this.build());
+    this.style.minHeight = height ?? "";
     this.dress();
     this.paint();
     // After a click on another method, the arrow keys are meant for the steps.
     const clicked = document.activeElement.matches("[role=radio]:not(:focus-visible)");
-    if (clicked && layout === "full" && this.method !== store.lanes[0].data.method)
+    if (clicked && this.method !== store.lanes[0].data.method)
       this.root.focus({ preventScroll: true });
     this.method = store.lanes[0].data.method;
   }
@@ -83,16 +106,11 @@ class Player extends HTMLElement {
     const { layout, presenting } = store.view;
     const several = store.lanes.length > 1;
     const shortcuts = shortcutList(store);
-    const options = new ViewOptions(store, () => shortcuts.showPopover());
-    const transport = store.picking ? null : new Transport(store);
-    this.lanes = store.lanes.map((lane) => new LanePanels(lane, options));
-    this.panels = [...this.lanes, options, transport].filter(Boolean);
-    this.credit = el("p.credit");
+    this.layout = new (several ? SeveralLanes : OneLane)(store, () => shortcuts.showPopover());
     this.root.className = `player ${layout} ${several ? "several" : "single"}`;
-    this.root.classList.toggle("presenting", presenting);
-    this.root.dataset.lanes = store.lanes.length;
-    const top = group("div.top", transport, several ? options : this.lanes[0].narration);
-    return [top, group("div.row", ...this.lanes), this.credit, shortcuts, this.tooltip, this.voice];
+    this.dataset.layout = layout;
+    this.toggleAttribute("data-presenting", presenting);
+    return [...this.layout.nodes, shortcuts, this.motion.node, this.tooltip, this.voice];
   }
 
   dress(afresh = false) {
@@ -105,7 +123,11 @@ class Player extends HTMLElement {
   }
 
   press(event) {
-    pressKey(this.store, this.lanes[0].scene?.camera, event);
+    pressKey(this.store, this.layout.scene?.camera, event);
+  }
+
+  emit(name, detail) {
+    this.dispatchEvent(new CustomEvent(name, { detail, bubbles: true, composed: true }));
   }
 
   paintSoon() {
@@ -116,44 +138,55 @@ class Player extends HTMLElement {
     const { store } = this;
     cancelAnimationFrame(this.nextFrame);
     this.nextFrame = 0;
-    if (!this.panels) return;
-    for (const lane of this.lanes) lane.paintCanvases();
-    for (const panel of this.panels) panel.paint();
-    setText(this.credit, store.data.backdrop.credit);
-    setAttribute(this.credit, "title", store.data.backdrop.credit);
-    // These two are for the Share control, and for whoever waits for Python to catch up.
-    if (store.view.layout === "full") document.documentElement.dataset.nmsStep = store.step + 1;
+    if (!this.layout) return;
+    this.layout.paint();
     this.showPending();
     const asks = store.lanes.map((lane) => lane.ask);
-    store.link.tell("asks", asks.some((place) => place >= 0) ? asks : []);
+    store.link.tell("asks", asks.some((rank) => rank >= 0) ? asks : []);
+    const { step, last } = store;
+    // For the address and the Share control.
+    if (store.view.layout === "full")
+      setAttribute(document.documentElement, "data-nms-step", step + 1);
+    if (this.told === `${step} ${last}`) return;
+    this.told = `${step} ${last}`;
+    this.emit("nms-step", { step, last });
   }
 
+  /** For whoever waits for Python to catch up. */
   showPending() {
     setAttribute(this, "data-pending", this.store.link.pending.length);
+  }
+
+  /** `onward` is a single step forwards, which is shown in motion. */
+  showStep(onward) {
+    const { store } = this;
+    this.motion.stop();
+    this.paint();
+    if (onward) this.motion.start(this.layout.lanes);
+    const told = ({ data, run, step }) =>
+      (store.lanes.length > 1 ? `${data.title}: ` : "") + run.steps.sentence[step];
+    const sentences = store.together
+      ? [comparisonSentence(store.comparison)]
+      : store.lanes.map(told);
+    this.announce([`${stepText(store)}.`, ...sentences].join(" "));
   }
 
   announce(text) {
     if (text) setText(this.voice, text);
   }
 
-  announceStep() {
-    const { lanes } = this.store;
-    const told = ({ data, run, step }) =>
-      (lanes.length > 1 ? `${data.title}: ` : "") + run.steps.sentence[step];
-    this.announce([`${stepText(this.store)}.`, ...lanes.map(told)].join(" "));
-  }
-
-  /** Show lines of text under a spot on the screen, or over it where there is no room. */
-  tip(lines, [x, y, height] = []) {
+  /** Show lines of text `clear` of a spot on the screen: under it, or else over it. */
+  tip(lines, [x, y] = [], clear = 0) {
     const { tooltip } = this;
     setShown(tooltip, lines);
     if (!lines) return;
     tooltip.replaceChildren(...lines.filter(Boolean).map((line) => el("p", {}, line)));
     const outer = this.root.getBoundingClientRect();
     const { offsetWidth: wide, offsetHeight: high } = tooltip;
-    const below = y + height + 10 - outer.top;
-    const top = below + high < outer.height ? below : y - high - 10 - outer.top;
-    tooltip.style.translate = `${Math.round(clamp(x - outer.left - wide / 2, 0, outer.width - wide))}px ${Math.round(top)}px`;
+    const below = y + clear + 10 - outer.top;
+    const top = below + high < outer.height ? below : y - clear - high - 10 - outer.top;
+    const left = clamp(x - outer.left - wide / 2, 0, outer.width - wide);
+    tooltip.style.translate = `${Math.round(left)}px ${Math.round(top)}px`;
   }
 }
 

@@ -1,15 +1,19 @@
-// The mouse, pen or fingers on the scene: point, click, draw, move, resize, pan and zoom.
+// The mouse, pen or fingers on the scene: point, click, draw, move, resize, turn, pan and zoom.
 
 import { cornersOfRow, newBox, shifted, tidied } from "./edits.js";
-import { RANK } from "./marks.js";
-import { HANDLES, handlePoint } from "./painter.js";
+import { EMPHASIS } from "./marks.js";
+import { HANDLES, handlePoint, turningPoint } from "./painter.js";
+import { centreOf, turned } from "./shapes.js";
 
 const SLOP = 4; // px that a click may wander
 const CURSORS = ["nwse", "nesw", "nesw", "nwse", "ew", "ns", "ew", "ns"]; // by handle
+const DEGREE = Math.PI / 180;
 
 const holds = ([x1, y1, x2, y2], [x, y], margin = 0) =>
   x >= x1 - margin && x <= x2 + margin && y >= y1 - margin && y <= y2 + margin;
 const distance = ([x1, y1], [x2, y2]) => Math.hypot(x2 - x1, y2 - y1);
+/** A point as a box that has not been turned would see it. */
+const unturned = ({ box, angle }, point) => (angle ? turned(point, centreOf(box), -angle) : point);
 
 function least(items, cost) {
   return items.reduce((best, item) => (best && cost(best) < cost(item) ? best : item), null);
@@ -20,7 +24,7 @@ export class Pointer {
   drag = null;
 
   constructor(scene) {
-    Object.assign(this, { scene, store: scene.lane.store, camera: scene.camera });
+    Object.assign(this, { scene, store: scene.store, camera: scene.camera });
     const { canvas } = scene.surface;
     const listen = (type, method) =>
       canvas.addEventListener(type, (event) =>
@@ -35,20 +39,18 @@ export class Pointer {
   }
 
   /** A label, or else the nearest edge, the selected box, or the smallest box around the point. */
-  markAt(point, reach) {
+  markAt(point, slack) {
     const { marks } = this.scene;
     const byChip = marks.find(({ chip }) => chip && holds(chip, point));
-    const under = marks.filter(({ screen }) => holds(screen, point, reach));
-    const toEdge = ({ screen }) =>
-      Math.min(...screen.map((side, at) => Math.abs(side - point[at % 2])));
-    const size = ({ screen: [x1, y1, x2, y2], baseRank }) =>
-      (x2 - x1) * (y2 - y1) + (baseRank === RANK.faint) * 1e9;
+    const under = marks.filter((mark) => holds(mark.box, unturned(mark, point), slack));
+    const toEdge = (mark) =>
+      Math.min(...mark.box.map((side, at) => Math.abs(side - unturned(mark, point)[at % 2])));
+    const size = ({ box: [x1, y1, x2, y2], usual }) =>
+      (x2 - x1) * (y2 - y1) + (usual === EMPHASIS.faint) * 1e9;
+    const byEdge = under.filter((mark) => toEdge(mark) <= slack);
     return (
       byChip ??
-      least(
-        under.filter((mark) => toEdge(mark) <= reach),
-        toEdge,
-      ) ??
+      least(byEdge, toEdge) ??
       under.find(({ row }) => row === this.store.selected?.row && !this.store.picking) ??
       least(under, size)
     );
@@ -57,23 +59,30 @@ export class Pointer {
   /** What a drag from here would do. */
   intent(event, point) {
     const { store, scene } = this;
-    const reach = event.pointerType === "touch" ? 12 : 5;
-    const mark = this.markAt(point, reach);
+    const slack = event.pointerType === "touch" ? 12 : 5;
+    const mark = this.markAt(point, slack);
     if (!store.view.editable || store.tool === "pan" || event.button === 1) {
       return { kind: "pan", mark, cursor: mark ? "pointer" : "grab" };
     }
     const drawing = { kind: "draw", mark, cursor: "crosshair" };
     if (store.tool === "draw" || event.shiftKey || store.draft.unsure) return drawing;
     const selected = scene.marks.find(({ row }) => row === store.selected?.row);
-    const grips = (sides) => distance(handlePoint(selected.screen, sides), point) <= reach + 2;
-    const handle = selected ? HANDLES.findIndex(grips) : -1;
-    if (handle >= 0)
-      return { kind: "resize", mark: selected, handle, cursor: `${CURSORS[handle]}-resize` };
+    const grips = (handle) => distance(handle, point) <= slack + 2;
+    const handle = selected
+      ? HANDLES.findIndex((sides) => grips(handlePoint(selected, sides)))
+      : -1;
+    if (handle >= 0) {
+      const cursor = selected.angle ? "crosshair" : `${CURSORS[handle]}-resize`;
+      return { kind: "resize", mark: selected, handle, cursor };
+    }
+    if (selected && scene.canTurn && grips(turningPoint(selected, scene.surface.em))) {
+      return { kind: "turn", mark: selected, cursor: "grab" };
+    }
     return mark ? { kind: "move", mark, cursor: "move" } : drawing;
   }
 
   boxOf(mark) {
-    return mark ? (this.scene.lane.boxAt(mark.place) ?? { row: mark.row }) : null;
+    return mark ? (this.store.lead.boxAt(mark.rank) ?? { row: mark.row }) : null;
   }
 
   down(event, point) {
@@ -84,10 +93,11 @@ export class Pointer {
     if (this.touches.size > 1) return (this.drag = null); // a pinch
     const { draft, data } = this.store;
     const intent = this.intent(event, point);
-    const row = intent.mark?.row;
+    const { row, angle } = intent.mark ?? {};
     const target = intent.mark && {
       row: draft.positionOf(row),
-      corners: cornersOfRow(this.store, row),
+      box: cornersOfRow(this.store, row),
+      angle,
     };
     this.drag = { ...intent, ...target, start: point, epoch: data.epoch };
   }
@@ -110,18 +120,35 @@ export class Pointer {
     else if (drag.moving) this.reshape(drag, camera.toScene(drag.start), camera.toScene(point));
   }
 
+  /** The box, and perhaps the angle, that a drag has come to. */
+  dragged(drag, from, to) {
+    const { store } = this;
+    if (drag.kind === "draw") return { box: tidied(store, [...from, ...to]) };
+    if (drag.kind === "move")
+      return { box: shifted(store, drag.box, to[0] - from[0], to[1] - from[1]) };
+    const [x, y] = centreOf(drag.box);
+    if (drag.kind === "turn") {
+      return {
+        box: drag.box,
+        angle: Math.round(Math.atan2(to[1] - y, to[0] - x) / DEGREE) * DEGREE,
+      };
+    }
+    const [sides, point] = [HANDLES[drag.handle], unturned(drag, to)];
+    const box = tidied(
+      store,
+      drag.box.map((side, at) => (sides.includes(at) ? point[at % 2] : side)),
+    );
+    // A turned box turns about its new centre, so it slides to leave its far sides where they were.
+    const centre = centreOf(box);
+    const slide = turned(centre, [x, y], drag.angle).map((value, axis) => value - centre[axis]);
+    return { box: drag.angle ? box.map((side, at) => side + slide[at % 2]) : box };
+  }
+
   reshape(drag, from, to) {
     const { store } = this;
-    let box = tidied(store, [...from, ...to]);
-    if (drag.kind === "move") box = shifted(store, drag.corners, to[0] - from[0], to[1] - from[1]);
-    if (drag.kind === "resize") {
-      const sides = HANDLES[drag.handle];
-      box = tidied(
-        store,
-        drag.corners.map((side, at) => (sides.includes(at) ? to[at % 2] : side)),
-      );
-    }
-    if (drag.kind !== "move" && (box[0] === box[2] || box[1] === box[3])) return;
+    const change = this.dragged(drag, from, to);
+    const [x1, y1, x2, y2] = change.box;
+    if (drag.kind !== "move" && (x1 === x2 || y1 === y2)) return;
     if (!drag.edit) {
       store.pause();
       store.set({ hover: null });
@@ -130,7 +157,7 @@ export class Pointer {
       drag.gesture = store.link.newGesture();
     }
     store.link.state.settled = false;
-    store.edit({ ...drag.edit, box }, drag.gesture);
+    store.edit({ ...drag.edit, ...change }, drag.gesture);
   }
 
   up(event) {
@@ -141,14 +168,16 @@ export class Pointer {
     store.link.tell("settled", true);
     if (drag && !drag.moving && event.type === "pointerup") store.choose(this.boxOf(drag.mark));
     // The view stays where the edit was made.
-    else if (drag?.edit && this.store.lanes[0].listing.focused)
+    else if (drag?.edit && this.camera.view !== this.camera.framed && store.lead.listing.focused) {
       store.set({ camera: this.camera.view });
+    } else store.set({});
   }
 
   wheel(event, point) {
     // Where the page around the player scrolls, the plain wheel is left to do that.
-    const pageScrolls =
-      this.store.view.layout !== "full" || window !== top || innerWidth < innerHeight;
+    const { view, comparison, screen } = this.store;
+    const fills = view.layout === "full" && !comparison && window === top;
+    const pageScrolls = !fills || screen.getBoundingClientRect().bottom > innerHeight + 1;
     if (pageScrolls && !event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     this.camera.move(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), point);

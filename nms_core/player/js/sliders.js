@@ -10,13 +10,14 @@ class Slider {
     this.input = el("input", { ...attributes, oninput, onchange: settle, onblur: settle });
     this.input.addEventListener("pointerup", settle);
     this.value = el("b");
-    const [low, high] = ends ?? ["", ""];
     this.node = el(
-      "div.control",
+      "div.control.slider",
       { title: help },
-      el("div.spread", {}, el("span", {}, label), this.value),
+      el("span.label", {}, label),
       this.input,
-      el("div.spread.note", {}, el("span", {}, `← ${low}`), el("span", {}, `${high} →`)),
+      this.value,
+      ends &&
+        el("div.ends.note", {}, el("span", {}, `← ${ends[0]}`), el("span", {}, `${ends[1]} →`)),
     );
   }
 
@@ -38,7 +39,12 @@ class Choice {
       set(choice);
       settle();
     });
-    this.node = el("div.control.spread.choice", { title: help }, label, this.choices.node);
+    this.node = el(
+      "div.control.choice",
+      { title: help },
+      el("span.label", {}, label),
+      this.choices.node,
+    );
   }
 
   show(value) {

@@ -1,7 +1,7 @@
 // What the viewer has chosen, shared by every panel of every lane.
 
+import { Comparison } from "./comparison.js";
 import { Draft } from "./draft.js";
-import { clamp } from "./format.js";
 import { Lane } from "./lane.js";
 import { Link } from "./link.js";
 import { settlingStep } from "./replay.js";
@@ -11,14 +11,21 @@ const STEP_TIME = 1800; // ms at speed 1: long enough to read a sentence
 export class Store {
   link = new Link();
   lanes = [];
+  comparison = null; // where several lanes could be run
   screen = null; // the <nms-player> that shows this
-  together = true;
+  byBox = true; // or else each lane goes through its own steps
+  pictured = null; // the lane on the photo; with none, it shows where they disagree
+  capacity = 16; // how many boxes a matrix can print values for
   playing = false;
   speed = 1;
   tool = "move";
-  matrix = null; // which one is shown, where there is room for only one
   showRemoved = true;
+  showListing = false;
   focusing = true;
+
+  constructor() {
+    this.link.onchange = () => this.screen?.paintSoon();
+  }
 
   /** Take a payload. False if there is nothing new to show. */
   take(payload) {
@@ -29,29 +36,37 @@ export class Store {
     Object.assign(this, { data, view });
     this.lanes = data.lanes.map((_, index) => this.lanes[index] ?? new Lane(this, index));
     this.lanes.forEach((lane, index) => lane.take(data.lanes[index]));
+    this.comparison = data.comparison ? (this.comparison ?? new Comparison(this)) : null;
+    this.comparison?.take(data.comparison, data.finding);
 
     const methods = ({ lanes }) => lanes.map(({ method }) => method).join();
     const fresh = !before || before.epoch !== data.epoch;
-    if (fresh) Object.assign(this, { hover: null, pair: null, classFilter: null, camera: null });
+    if (fresh) {
+      Object.assign(this, { hover: null, pair: null, camera: null, pictured: null });
+      Object.assign(this, { classFilter: null, sourceFilter: null });
+    }
     if (fresh || before.view.truth !== view.truth) this.showTruth = view.truth;
     if (fresh || before.view.step !== view.step || before.view.select !== view.select) {
       this.open(view.step, view.select);
     } else if (methods(before) !== methods(data)) {
-      this.open(view.layout === "full" ? 1 : view.step, null);
+      if (!this.together)
+        this.open(this.lanes.length > 1 || view.layout !== "full" ? view.step : 1);
     } else if (this.selected) {
       const row = this.draft.rowFor(draft.positionOf(this.selected.row));
       this.selected = { ...this.selected, row };
     }
     if (!this.lanes[0].classes.has(this.classFilter)) this.classFilter = null;
+    if (!this.lanes[0].boxes.source) this.sourceFilter = null;
+    if (!this.lanes[this.pictured]) this.pictured = null;
     return true;
   }
 
-  open(step, row) {
+  open(step, row = null) {
     this.pause();
     this.select(row === null ? null : { row });
-    for (const lane of this.lanes) {
-      if (step !== null) lane.goTo(step < 0 ? lane.last : step - 1);
-      else lane.goTo(row === null ? 0 : settlingStep(lane.data, lane.placeOf({ row })));
+    if (step === null && row !== null) return this.goToBox({ row });
+    for (const each of [...this.lanes, this.comparison ?? []].flat()) {
+      each.goTo(step < 0 ? each.last : (step ?? 1) - 1);
     }
   }
 
@@ -71,12 +86,40 @@ export class Store {
     return this.link.state.picks;
   }
 
+  /** A box or a slider is being dragged, so nothing may change its size. */
+  get dragging() {
+    return !this.link.state.settled;
+  }
+
+  get together() {
+    return this.byBox && this.comparison !== null;
+  }
+
+  /** The photo shows where the lanes disagree. */
+  get contrasting() {
+    return this.together && this.pictured === null;
+  }
+
+  /** The lane whose boxes the photo and the one IoU matrix show. */
+  get lead() {
+    return this.lanes[this.pictured] ?? this.comparison?.lane ?? this.lanes[0];
+  }
+
+  /** What the step buttons move. */
+  get timelines() {
+    return this.together ? [this.comparison] : this.lanes;
+  }
+
   get step() {
-    return Math.max(...this.lanes.map((lane) => lane.step));
+    return Math.max(...this.timelines.map(({ step }) => step));
   }
 
   get last() {
-    return Math.max(...this.lanes.map((lane) => lane.last));
+    return Math.max(...this.timelines.map(({ last }) => last));
+  }
+
+  get atEnd() {
+    return this.timelines.every(({ step, last }) => step === last);
   }
 
   set(changes) {
@@ -90,24 +133,23 @@ export class Store {
     }
   }
 
-  goTo(step, lanes = this.lanes) {
-    for (const lane of lanes) lane.goTo(step);
+  goTo(step) {
+    for (const timeline of this.timelines) timeline.goTo(step);
     this.afterStep();
   }
 
   /** Lanes that are apart each move from where they are. */
-  advance(by, lanes = this.together ? null : this.lanes) {
-    if (!lanes) return this.goTo(clamp(this.step + by, 0, this.last));
-    for (const lane of lanes) lane.goTo(lane.step + by);
-    this.afterStep();
+  advance(by, timelines = this.timelines) {
+    const from = this.step;
+    for (const timeline of timelines) timeline.goTo(timeline.step + by);
+    this.afterStep(this.step === from + 1);
   }
 
-  afterStep() {
-    if (this.selectedByEdit) this.select(null);
+  afterStep(onward = false) {
+    if (this.selectedByEdit || this.together) this.select(null);
     this.followsSelection = false;
-    if (this.lanes.every((lane) => lane.step === lane.last)) this.pause();
-    this.screen?.paint();
-    this.screen?.announceStep();
+    if (this.atEnd) this.pause();
+    this.screen?.showStep(onward);
   }
 
   togglePlay() {
@@ -115,7 +157,7 @@ export class Store {
     this.set({ playing: true });
     const tick = () => {
       this.timer = setTimeout(tick, STEP_TIME / this.speed);
-      if (this.lanes.every((lane) => lane.step === lane.last)) this.goTo(0);
+      if (this.atEnd) this.goTo(0);
       else this.advance(1);
     };
     tick();
@@ -137,8 +179,14 @@ export class Store {
     this.select(box);
     if (!box) return;
     this.pause();
+    this.goToBox(box);
+  }
+
+  goToBox(box) {
+    const position = this.comparison?.positionOf(box);
+    if (position >= 0) this.comparison.goTo(position + 1);
     for (const lane of this.lanes) {
-      if (lane.placeOf(box) >= 0) lane.goTo(settlingStep(lane.data, lane.placeOf(box)));
+      if (lane.rankOf(box) >= 0) lane.goTo(settlingStep(lane.data, lane.rankOf(box)));
     }
   }
 
@@ -146,7 +194,7 @@ export class Store {
     const others = this.view.many ? this.picks.filter((picked) => picked !== row) : [];
     this.link.tell("picks", this.picks.includes(row) ? others : [...others, row]);
     const [lane] = this.lanes;
-    const names = this.picks.map((picked) => lane.boxes.name[lane.placeOf({ row: picked })]);
+    const names = this.picks.map((picked) => lane.boxes.name[lane.rankOf({ row: picked })]);
     this.screen.announce(`Picked: ${names.join(", ") || "nothing"}.`);
     this.set({});
   }

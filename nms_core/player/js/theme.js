@@ -47,8 +47,12 @@ export class Theme {
     for (const name of ["background", "surface", "text", "muted", "grid", "accent"]) {
       node.style.setProperty(`--${name}`, this[name]);
     }
-    for (const [name, { colour }] of Object.entries(this.fates)) {
+    for (const [name, { colour, ink }] of Object.entries({
+      ...this.fates,
+      disputed: this.disputed,
+    })) {
       node.style.setProperty(`--${name}`, colour);
+      node.style.setProperty(`--on-${name}`, ink);
     }
   }
 }

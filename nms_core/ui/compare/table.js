@@ -6,28 +6,37 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-function fate({ symbol, colour, text }) {
+function fate({ symbol, colour, text }, method) {
   const mark = element("b", { ariaHidden: "true", style: `color: ${colour}` }, symbol);
-  return element("td", { className: "fate" }, mark, ` ${text}`);
+  const cell = element("td", { className: "fate" }, mark, ` ${text}`);
+  cell.dataset.method = method;
+  return cell;
 }
 
-export default function ({ data, parentElement, setStateValue }) {
-  const show = (row) => {
-    setStateValue("row", row);
-    document.querySelector("nms-player")?.scrollIntoView({ block: "end" });
+export default function ({ data, parentElement }) {
+  const show = (row, label) => {
+    const player = document.querySelector("nms-player");
+    player.showRow(row, label ?? undefined);
+    player.scrollIntoView({ block: "end" });
   };
-  const line = ({ row, name, detail, differs, cells, reason }) => {
+  const line = ({ row, label, name, detail, differs, cells, reason }) => {
     const title = `Show ${name} in the player`;
-    const button = element("button", { title, ariaLabel: title, onclick: () => show(row) }, name);
+    const button = element(
+      "button",
+      { title, ariaLabel: title, onclick: () => show(row, label) },
+      name,
+    );
     return element(
       "tr",
       { className: differs ? "differs" : "" },
       element("th", { scope: "row" }, button, ` ${detail}`),
-      ...cells.map(fate),
+      ...cells.map((cell, at) => fate(cell, data.titles[at])),
       element("td", {}, reason),
     );
   };
-  const headings = ["Box", ...data.titles, "Why"].map((text) => element("th", { scope: "col" }, text));
+  const headings = ["Box", ...data.titles, "Why"].map((text) =>
+    element("th", { scope: "col" }, text),
+  );
   const table = element(
     "table",
     { ariaLabel: "What each method does with each box" },

@@ -8,25 +8,15 @@ import streamlit as st
 from nms_core.comparison import Agreement, Cell, Comparison
 from nms_core.figures.fates import style_name
 from nms_core.figures.palette import palette
-from nms_core.model.wording import agree, boxes, number
+from nms_core.model.wording import number
 from nms_core.trace import Fate
-from nms_core.ui import shell, state
+from nms_core.ui import shell
 from nms_core.ui.components import component
 
 _SCRIPT = Path(__file__).with_name("table.js")
 _PAGE = "compare-page"
 _ROWS_PER_PAGE = 20
 _SHORT = {Fate.DECAYED: "dropped", Fate.TOO_LOW: "score too low"}
-
-
-def _key() -> str:
-    return f"steady-compare-table-{state.scene_revision()}"
-
-
-def pointed_row() -> int | None:
-    """The input row whose name was last clicked."""
-    row = st.session_state.get(_key(), {}).get("row")
-    return row if isinstance(row, int) else None
 
 
 def _cell(cell: Cell, score: float) -> dict[str, Any]:
@@ -40,18 +30,6 @@ def _cell(cell: Cell, score: float) -> dict[str, Any]:
     return {"symbol": style.symbol, "colour": style.colour, "text": text}
 
 
-def summary(comparison: Comparison) -> str:
-    fates, scores = map(comparison.count, (Agreement.FATES_DIFFER, Agreement.SCORES_DIFFER))
-    total = boxes(len(comparison))
-    if fates:
-        rest = f", and on the score of {scores:,} more" * bool(scores)
-        return f"They disagree on whether to keep {fates:,} of {total}{rest}"
-    if scores:
-        differ = agree(scores, "score differs", "scores differ")
-        return f"They keep the same boxes, but {scores:,} {differ}"
-    return "They agree on every box: try other settings, or a more crowded scene"
-
-
 def show_table(comparison: Comparison) -> None:
     pages = max(1, -(-len(comparison) // _ROWS_PER_PAGE))
     if st.session_state.get(_PAGE, 1) > pages:
@@ -62,8 +40,9 @@ def show_table(comparison: Comparison) -> None:
     rows = [
         {
             "row": row.entry // per_row,
+            "label": row.entry % per_row if per_row > 1 else None,
             "name": row.name,
-            "detail": f"{row.class_name} " * named + number(row.score),
+            "detail": f"{row.class_name} {number(row.score)}" if named else number(row.score),
             "differs": row.agreement != Agreement.SAME,
             "cells": [_cell(cell, row.score) for cell in row.cells],
             "reason": row.reason,
@@ -71,6 +50,6 @@ def show_table(comparison: Comparison) -> None:
         for row in comparison.rows((page - 1) * _ROWS_PER_PAGE, page * _ROWS_PER_PAGE)
     ]
     data = {"titles": comparison.titles, "rows": rows}
-    component(_SCRIPT)(key=_key(), data=data, on_row_change=lambda: None)
+    component(_SCRIPT)(key="steady-compare-table", data=data)
     if pages > 1:
         st.pagination(pages, key=_PAGE)

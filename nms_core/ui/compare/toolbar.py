@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from nms_core.addresses.lanes import MOST_LANES, lane_on, lanes_text
+from nms_core.addresses.lanes import MOST_LANES, lane_on
+from nms_core.comparison import another_lane
 from nms_core.methods import Settings
 from nms_core.model import Scene
-from nms_core.ui import share
-from nms_core.ui.compare.choice import another_lane, chosen_lanes, remember
+from nms_core.ui import share, state
+from nms_core.ui.compare.choice import chosen_lanes
 from nms_core.ui.explore.sources import scene_menu
 from nms_core.ui.settings import method_picker, settings_controls
 
@@ -15,19 +16,19 @@ _LAYOUT = "compare-layout"
 
 def _add(scene: Scene) -> None:
     lanes = chosen_lanes(scene)  # sliders may have moved since the toolbar was drawn
-    remember([*lanes, another_lane(scene, lanes)][:MOST_LANES], scene)
+    state.set_lanes([*lanes, another_lane(scene, lanes)][:MOST_LANES])
 
 
 def _remove(at: int, scene: Scene) -> None:
     lanes = chosen_lanes(scene)
-    remember(lanes[:at] + lanes[at + 1 :], scene)
+    state.set_lanes(lanes[:at] + lanes[at + 1 :])
     # The later lanes move up, so all widgets start afresh.
     st.session_state[_LAYOUT] = st.session_state.get(_LAYOUT, 0) + 1
 
 
 def _lane(at: int, lanes: list[Settings], scene: Scene) -> Settings:
     key, lane = f"compare-{st.session_state.get(_LAYOUT, 0)}-{at}", lanes[at]
-    with st.container(horizontal=True, gap="xxsmall", wrap=False, width=215):
+    with st.container(horizontal=True, gap="xxsmall", wrap=False, width=190):
         label = f"Method {at + 1}"
         method = method_picker(lane.method.name, key=key, label=label, label_visibility="collapsed")
         if method != lane.method.name:
@@ -67,7 +68,7 @@ def toolbar(scene: Scene) -> None:
             )
         st.space("stretch")
         panel = st.popover("Share", icon=":material/share:", key="compare-share", on_change="rerun")
+    state.set_lanes(lanes)
     if panel.open:
         with panel, st.container(width=500):
-            share.show_links(scene, methods=lanes_text(lanes, scene))
-    remember(lanes, scene)
+            share.show_links(scene)

@@ -9,13 +9,14 @@ from nms_core.comparison import Comparison
 from nms_core.evaluation import MATCHING_IOU
 from nms_core.figures.weights import MOST_BOXES, weights_figure
 from nms_core.model import Scene
+from nms_core.player.payload import PlayerOptions
 from nms_core.trace import Trace
 from nms_core.ui import shell, state
-from nms_core.ui.compare.choice import chosen_lanes, follow_address, remember
-from nms_core.ui.compare.table import pointed_row, show_table, summary
+from nms_core.ui.compare.choice import chosen_lanes
+from nms_core.ui.compare.table import show_table
 from nms_core.ui.compare.tallies import show_tallies
 from nms_core.ui.compare.toolbar import toolbar
-from nms_core.ui.player import show_player
+from nms_core.ui.player import mount
 
 _CHART = "compare-chart"
 
@@ -33,18 +34,26 @@ def _weights(comparison: Comparison, settled: bool) -> None:
         key="compare-weights",
         alt="Each method's weight on a score, against the overlap with a better box.",
     )
-    many = len(comparison.traces[0].ranked) > MOST_BOXES
-    st.caption(
+    caption = (
         "A curve is the weight that one better box puts on a score. A marker is a weight that the"
         " method worked out in this run; it leaves the curve where more than the overlap counts."
-        + f" Only pairs among the best {MOST_BOXES} boxes are marked."
-        * many
     )
+    if len(comparison.traces[0].ranked) > MOST_BOXES:
+        caption += f" Only pairs among the best {MOST_BOXES} boxes are marked."
+    st.caption(caption)
 
 
 def _against_truth(scene: Scene, traces: Sequence[Trace]) -> None:
     st.subheader("Which is right?", anchor=False)
     counts = st.container()
+    at_best = st.toggle(
+        "Judge each at its best score threshold",
+        value=True,
+        help="Soft and Matrix NMS only lower the scores of duplicates, and leave it to the score"
+        " threshold to drop them. Best means the highest F1 on this one scene: to choose a"
+        " threshold for other images, use Tune.",
+        key="compare-at-best",
+    )
     matching = st.slider(
         MATCHING_IOU.label,
         0.05,
@@ -55,14 +64,14 @@ def _against_truth(scene: Scene, traces: Sequence[Trace]) -> None:
         key="compare-matching",
     )
     with counts:
-        show_tallies(scene, traces, matching)
+        show_tallies(scene, traces, matching, at_best)
 
 
 def _findings(scene: Scene, traces: Sequence[Trace], settled: bool) -> None:
     comparison = Comparison(traces)
     left, right = st.columns([2, 1], gap="medium")
     with left:
-        st.subheader(summary(comparison), anchor=False)
+        st.subheader("Every box, and why", anchor=False)
         show_table(comparison)
     with right:
         if scene.truth is not None:
@@ -75,25 +84,11 @@ def _findings(scene: Scene, traces: Sequence[Trace], settled: bool) -> None:
             )
 
 
-def _height(lanes: int) -> str:
-    """Of the player. Where there is room, the table's first row shows under it."""
-    taken = 0 if shell.presenting() else 180 if lanes < 3 else 56
-    return f"max(36em, 100dvh - var(--nms-chrome) - {taken}px)"
-
-
-@st.fragment
+@shell.fragment
 def _lanes(scene: Scene) -> None:
-    lanes, row = chosen_lanes(scene), pointed_row()
-    shown = show_player(
-        scene,
-        lanes,
-        key="compare",
-        sliders=True,
-        step=(state.opening_step() or -1) if row is None else None,
-        select=row,
-        height=_height(len(lanes)),
-    )
-    remember(shown.settings, scene, in_address=shown.settled)
+    options = PlayerOptions(sliders=True, step=state.opening_step() or -1)
+    shown = mount(scene, chosen_lanes(scene), options, f"compare-{state.scene_revision()}")
+    state.set_lanes(shown.settings)
     traces = [trace for trace in shown.traces if trace is not None]
     if shell.presenting() or len(traces) < 2:  # the player has said why a method refused
         return
@@ -109,7 +104,7 @@ def _lanes(scene: Scene) -> None:
 def compare() -> None:
     st.html(Path(__file__).with_name("view.css"))
     scene = state.scene()
-    follow_address(scene)
-    if not shell.presenting():
-        toolbar(scene)
-    _lanes(scene)
+    with st.container(gap="xsmall", key="compare-presenting" if shell.presenting() else "compare"):
+        if not shell.presenting():
+            toolbar(scene)
+        _lanes(scene)
