@@ -20,10 +20,11 @@ MOST_LANES = 4
 
 def inherited(base: Scene, method: str) -> dict[str, Any]:
     """The settings that hold unless an address says otherwise. A method's own do not carry over."""
-    if method == base.method or base.method not in METHODS:
+    if method == base.method or not {base.method, method} <= METHODS.keys():
         return dict(base.settings)
     own = {setting.name for setting in METHODS[base.method].own_settings}
-    return {name: value for name, value in base.settings.items() if name not in own}
+    lacking = METHODS[base.method].settings.keys() - METHODS[method].settings.keys()
+    return {name: value for name, value in base.settings.items() if name not in own | lacking}
 
 
 def carried_over(keywords: Mapping[str, Any], method: str) -> dict[str, Any]:

@@ -152,8 +152,8 @@ def as_text(query: Mapping[str, str]) -> str:
 
 def checked(scene: Scene) -> Scene:
     """The scene, once its method and settings are known to exist."""
-    if "method" in scene.settings:
-        raise InputError("There is no setting 'method'.")
+    for name in scene.settings.keys() & {"method", "per_class", "classes"}:
+        raise InputError(f"A scene has no setting {name!r}.")
     configure(scene.method, **scene.settings)
     return scene
 

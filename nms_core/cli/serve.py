@@ -9,8 +9,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from nms_core.addresses import links
 from nms_core.cli import options
 from nms_core.data import CLASS_MAP_HELP, Workspace
+from nms_core.model import Scene
 from nms_core.model.errors import InputError
 from nms_core.paths import APP_ROOT, APP_SCRIPT
 
@@ -41,16 +43,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--max-upload",
         type=int,
         metavar="MB",
-        help=f"the largest file a visitor may upload (default: {_defaults()['maxUploadSize']}, "
-        f"or {_SHARED_UPLOAD_MB} when others can connect)",
+        help=f"the largest file that a visitor may upload (default: {_defaults()['maxUploadSize']}"
+        f"); when others can connect, the sum of their uploads (default: {_SHARED_UPLOAD_MB})",
     )
     add("--no-browser", action="store_true", help="do not open a browser")
     add = parser.add_argument_group("local data to open, for every visitor").add_argument
     add("--candidates", type=Path, metavar="PATH", help="boxes before NMS, or a scene file")
     add("--truth", type=Path, metavar="PATH", help="ground truth: a file, folder or zip")
     add("--lessons", type=Path, metavar="FOLDER", help="lessons of your own, for the Learn page")
+    add(
+        "--model",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="an ONNX detector that visitors may run on their photos, or `people` for the built-in "
+        "one; may be repeated",
+    )
     add("--class-map", metavar="MAP", help=CLASS_MAP_HELP)
-    options.add_reading(parser)
+    options.add_reading(parser, truth=True)
 
 
 def _defaults() -> dict[str, Any]:
@@ -81,7 +91,8 @@ def streamlit_flags(arguments: argparse.Namespace) -> list[str]:
     return flags + [f"--server.allowedHosts={name}" for name in names]
 
 
-def _check_address(host: str, port: int | None) -> None:
+def checked_port(host: str, port: int | None) -> int:
+    """The port, once it is known to be free. With none, any that is."""
     if port is not None and not 0 <= port <= 65535:
         raise InputError(f"--port must be from 0 to 65535, not {port}.")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -89,6 +100,7 @@ def _check_address(host: str, port: int | None) -> None:
         with socket.socket(family) as probe:
             probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
             probe.bind((host, port or 0))
+            return int(probe.getsockname()[1])
     except OSError as error:
         place = f"{host}, port {port}" if port else host
         raise InputError(
@@ -96,22 +108,27 @@ def _check_address(host: str, port: int | None) -> None:
         ) from None
 
 
-def _open_data(arguments: argparse.Namespace) -> None:
-    from nms_core.addresses import links
-    from nms_core.ui import state
-
-    workspace = Workspace.from_paths(
-        arguments.candidates,
-        arguments.truth,
-        class_map=arguments.class_map,
-        **options.reading_keywords(arguments),
-    )
-    if workspace.problem:  # the Data page offers ways to mend it
-        options.notice(str(workspace.problem))
+def opening_scene(workspace: Workspace) -> Scene:
     if not len(workspace):
         raise InputError("There is no image in these files to open.")
-    image = workspace.opening_image
-    state.start_with(workspace, image, links.checked(workspace.scene(image)))
+    return links.checked(workspace.scene(workspace.opening_image))
+
+
+def open_for_everyone(workspace: Workspace) -> None:
+    from nms_core.ui import state
+
+    if workspace.problem:  # the Data page offers ways to mend it
+        options.notice(str(workspace.problem))
+    state.start_with(workspace, workspace.opening_image, opening_scene(workspace))
+
+
+def _allow_models(names: list[str]) -> None:
+    from nms_core.detect import check_model
+    from nms_core.ui import state
+
+    for name in names:
+        check_model(name)
+    state.launch.models = tuple(names)
 
 
 def _add_lessons(folder: Path) -> None:
@@ -124,9 +141,12 @@ def _add_lessons(folder: Path) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     flags = streamlit_flags(arguments)
-    _check_address(arguments.host, arguments.port)
+    checked_port(arguments.host, arguments.port)
     if arguments.candidates or arguments.truth or arguments.images:
-        _open_data(arguments)
+        reading = options.reading_keywords(arguments) | {"class_map": arguments.class_map}
+        open_for_everyone(Workspace.from_paths(arguments.candidates, arguments.truth, **reading))
+    if arguments.model:
+        _allow_models(arguments.model)
     if arguments.lessons:
         _add_lessons(arguments.lessons)
 

@@ -16,7 +16,7 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
-from nms_core.methods import Settings, configure
+from nms_core.methods import Settings
 from nms_core.model import Detections, Scene
 from nms_core.model.errors import InputError
 from nms_core.player import box_table, editing
@@ -168,8 +168,7 @@ class Session:
         if edit.kind == "set":
             before = self.settings[edit.lane]
             if edit.name in before.values:  # the method may have changed meanwhile
-                values = {**before.values, edit.name: edit.value}
-                self.settings[edit.lane] = configure(before.method.name, **values)
+                self.settings[edit.lane] = before.changed(**{edit.name: edit.value})
         elif edit.kind in ("undo", "redo"):
             getattr(history, edit.kind)()
             self._gesture = -1

@@ -63,7 +63,11 @@ def open_on_page(
 ) -> None:
     """Go on with a scene in Explore or, with several lanes, in Compare."""
     several = len(lanes) > 1
-    scene = replace(scene, method=lanes[0].method.name, settings=lanes[0].keywords)
+    method = lanes[0].method
+    chosen = {
+        name: v for name, v in lanes[0].keywords.items() if v != method.settings[name].default
+    }
+    scene = replace(scene, method=method.name, settings=chosen)
     go = partial(shell.go, "compare" if several else "explore")
     origin = Origin(state.visitor().page, st.query_params.to_dict())
     replace_scene(scene, go, edited, lanes if several else (), step, origin)

@@ -6,11 +6,12 @@ from typing import Any
 import streamlit as st
 
 from nms_core.addresses.lanes import carried_over
-from nms_core.methods import METHODS, Setting, Settings, configure
+from nms_core.methods import METHODS, Setting, Settings
+from nms_core.model.errors import InputError
+from nms_core.ui.text import plain
 
 __all__ = ["carried_over", "method_buttons", "method_picker", "settings_controls"]
 
-_MAIN = ("greedy", "soft", "fast", "matrix", "darknet")
 _LARGEST_WHOLE = 2**53 - 1  # that a number box can hold
 
 
@@ -44,7 +45,7 @@ def method_picker(
 
 def method_buttons(method: str, choose: Callable[[str], None], *, key: str) -> None:
     """The main methods and the one in use as a row of buttons, and the others in a menu."""
-    in_front = [name for name in METHODS if name in _MAIN or name == method]
+    in_front = [name for name in METHODS if METHODS[name].core or name == method]
     st.session_state[key] = method
     st.segmented_control(
         "Method",
@@ -57,14 +58,26 @@ def method_buttons(method: str, choose: Callable[[str], None], *, key: str) -> N
     )
     st.menu_button(
         "More methods",
-        [name for name in METHODS if name not in _MAIN],
+        [name for name in METHODS if not METHODS[name].core],
         format_func=lambda name: METHODS[name].title,
         key=f"{key}-more",
         on_click=lambda: choose(st.session_state[f"{key}-more"]),
     )
 
 
+def _numbers(setting: Setting, value: tuple[float, ...] | None, key: str) -> Any:
+    text = ", ".join(f"{number:g}" for number in value or ())
+    typed = _widget(st.text_input, setting.label, text, key, help=setting.help, placeholder="none")
+    try:
+        return value if typed == text else setting.checked(typed.strip() or None)
+    except InputError as error:
+        st.error(plain(error))
+        return value
+
+
 def _control(setting: Setting, value: Any, key: str) -> Any:
+    if setting.kind is tuple:
+        return _numbers(setting, value, key)
     kind: Any = st.number_input
     options: dict[str, Any] = {}
     if setting.kind is bool:
@@ -97,8 +110,9 @@ def settings_controls(
     method = settings.method
     for name, setting in method.settings.items():
         # `settings` follows the widgets, as one choice decides whether a later setting is active.
-        if setting in settings.active and name not in skip and (only is None or name in only):
+        offered = setting in settings.active or setting.kind is tuple  # inactive only while empty
+        if offered and name not in skip and (only is None or name in only):
             value = _control(setting, settings[name], f"{key}-{method.name}-{name}")
             if value is not None or setting.optional:
-                settings = configure(method.name, **{**settings.values, name: value})
+                settings = settings.changed(**{name: value})
     return settings

@@ -34,7 +34,7 @@ def _file_stem(scene: Scene) -> str:
     return f"{title or 'scene'}-{scene.method}"
 
 
-def show_links(scene: Scene, tell_step: bool = False, **_: str) -> int | None:
+def show_links(scene: Scene, tell_step: bool = False) -> int | None:
     """Show the links. With `tell_step`, give the player's step once the browser has told it."""
     lanes = state.lanes() if state.visitor().page == "compare" else ()
     try:

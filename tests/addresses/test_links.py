@@ -212,3 +212,11 @@ def test_lanes_mean_the_same_to_whoever_reads_the_link(sample, settings):
         read = links.from_query(links.to_query(scene, 4, lanes))
         assert [lane.keywords for lane in read.lanes] == [lane.keywords for lane in lanes]
         assert read.step == 4
+
+
+def test_settings_that_one_method_has_alone_stay_with_it():
+    scene = replace(random_scene(3), method="wbf", settings={"weights": (2.0, 1.0)})
+    lanes = parse_lanes("wbf,wbf:weights=3;1,greedy,matrix:compensate=false", scene)
+    read = links.from_query(dict(parse_qsl(links.as_text(links.to_query(scene, 1, lanes)))))
+    assert [lane.values.get("weights") for lane in read.lanes] == [(2, 1), (3, 1), None, None]
+    assert read.lanes[3]["compensate"] is False

@@ -30,7 +30,7 @@ def near(boxes):
 
 @pytest.mark.parametrize(("width", "height"), [(1366, 768), (1920, 1080)])
 def test_everything_fits_on_one_screen_and_fills_it(visit, width, height):
-    player = Player(visit("/", viewport={"width": width, "height": height}))
+    player = Player(visit("/?sample=horses", viewport={"width": width, "height": height}))
     for method in METHODS:
         choose_method(player, method)
         for name in PARTS:

@@ -10,6 +10,7 @@ from streamlit.testing.v1.util import patch_config_options
 from streamlit.web.server.server_util import is_url_from_allowed_origins
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
+from nms_core import cli
 from nms_core.cli import serve
 from nms_core.figures.palette import palette
 from nms_core.paths import APP_ROOT
@@ -69,6 +70,22 @@ def test_pages_and_the_websocket_answer_to_the_same_hosts(words, host, answered)
 def test_uploads_are_smaller_on_a_shared_server(words, megabytes):
     options = dict(flag.split("=") for flag in flags(*words))
     assert options.get("--server.maxUploadSize") == megabytes
+
+
+@pytest.mark.parametrize(
+    ("words", "private"),
+    [([], True), (["--host", "0.0.0.0"], False), (["--allow-host", "nms.example.org"], False)],
+)
+def test_the_app_knows_whether_others_can_reach_it(words, private):
+    given = [flag.removeprefix("--").split("=") for flag in flags(*words)]
+    names = [value for name, value in given if name == "server.allowedHosts"]
+    with patch_config_options(dict(given[:1]) | {"server.allowedHosts": names}):
+        assert server.is_private() == private
+
+
+def test_a_model_that_cannot_be_run_is_refused_before_the_app_starts(tmp_path, capsys):
+    assert cli.main(["--model", str(tmp_path / "best.onnx"), "--no-browser"]) == 2
+    assert "best.onnx" in capsys.readouterr().err
 
 
 def test_another_sites_page_sets_off_no_lookup_of_our_address(monkeypatch):
