@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nms_core.cli.options import notice, size
+from nms_core.cli.options import notice, reading_keywords, size
 from nms_core.detect import (
     BUILT_IN,
     GENERAL,
@@ -21,7 +21,7 @@ from nms_core.detect import (
     open_model,
 )
 from nms_core.detect.labelled_folder import read_split
-from nms_core.formats import Photos, read, write
+from nms_core.formats import NamedFile, Photos, read, write
 from nms_core.formats.common import heads
 from nms_core.formats.common.files import File
 from nms_core.formats.common.outputs import check_outputs
@@ -130,17 +130,27 @@ def _work_through(detection: DetectionRun) -> None:
         notice(f"Remembered {counted(detection.remembered, 'photo')} from an earlier run.")
 
 
+def _truth(
+    labels: list[NamedFile], photos: list[File], model: Model, arguments: argparse.Namespace
+) -> Dataset[Any]:
+    declarations = [arguments.data]
+    if model.rotated:  # four corners would otherwise pass for an outline
+        declarations.append(NamedFile("the model.yaml", b"task: obb"))
+    answers = reading_keywords(arguments).get("truth_options", {})
+    return read(labels, kind="truth", names=declarations, images=Photos(photos), **answers)
+
+
 def from_model(path: Path, arguments: argparse.Namespace) -> FromModel:
     """Candidates for --data or --images. They are remembered, so only the first run is long."""
-    options, truth = _options(arguments, _DEFAULTS.score_threshold), None
+    options, labels = _options(arguments, _DEFAULTS.score_threshold), None
     if arguments.data:
         files, labels = read_split(arguments.data, arguments.split)
-        truth = read(labels, kind="truth", names=arguments.data)
     elif arguments.images:
         files = _media([arguments.images])
     else:
         raise InputError(f"{path} is a model. Name its photos with --data or --images.")
     model = _opened(path, arguments)
+    truth = _truth(labels, files, model, arguments) if labels and not arguments.truth else None
     detection = DetectionRun(model, files, options, Memory.shared())
     _work_through(detection)
     found = detection.result()

@@ -25,6 +25,7 @@ class Model(Protocol):
     title: str
     description: str  # a sentence on how the model is read
     class_names: Mapping[int, str]
+    rotated: bool
     removes_duplicates: bool  # it needs no NMS, or has run its own
     fingerprint: str  # changes whenever the model's results might
 

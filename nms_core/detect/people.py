@@ -20,7 +20,7 @@ class PeopleDetector:
 
     title = "OpenCV's HOG people detector"
     description = "OpenCV's HOG detector finds upright people. Its score is 1 − exp(−SVM margin)."
-    removes_duplicates = False
+    rotated = removes_duplicates = False
 
     def __init__(self) -> None:
         self._cv2 = library("cv2")

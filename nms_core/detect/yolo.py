@@ -60,6 +60,7 @@ class YoloModel:
         self.class_names: Mapping[int, str] = _class_names(metadata)
         self.layout = self._settled_layout(head)
         self.title = PurePath(network.name).name
+        self.rotated = self.layout.head.endswith("-obb")
         self.removes_duplicates = self.layout.head in heads.WITHOUT_DUPLICATES
         self.fingerprint = f"{network.fingerprint} {self.layout} {self.input_size}"
         width, height = self.input_size

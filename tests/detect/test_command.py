@@ -1,5 +1,6 @@
 """The `detect` command."""
 
+import json
 import os
 import sys
 
@@ -10,7 +11,7 @@ from PIL import Image
 from nms_core.cli import main
 from nms_core.detect.yolo import YoloModel
 from nms_core.formats import read
-from tests.detect.graphs import BOX, COLOUR, SIDE, build
+from tests.detect.graphs import BOX, COLOUR, SIDE, build, constant
 
 
 @pytest.fixture
@@ -112,6 +113,40 @@ def test_an_interrupted_run_keeps_its_photos_and_the_next_goes_on(folder, capsys
     assert len(calls) == 3 + 3
     assert (folder / "out.json").read_bytes() == (folder / "whole.json").read_bytes()
     assert sorted(os.listdir()) == ["model.onnx", "out.json", "photos", "whole.json"]
+
+
+def test_rotated_boxes_and_sources_are_saved(folder):
+    rows = np.zeros((6, 84))
+    rows[:, 0] = [20, 30, 16, 8, 0.9, np.pi / 2]
+    constant("model.onnx", rows, task="obb", names={0: "ship"})
+    for output in "out.json", "out.csv":
+        assert detect("--flip", output=output) == 0
+        items = read(output).items
+        assert items.corners.mean(axis=1) == pytest.approx(np.array([[40, 28], [88, 28]]))
+        assert items.boxes[0] == pytest.approx([32, 12, 48, 44], abs=1e-3)
+        assert [items.source_names[at] for at in items.sources] == ["whole", "whole flipped"]
+
+
+@pytest.mark.parametrize("task", ["detect", "obb"])
+def test_tune_takes_a_model_and_a_data_yaml_and_remembers_the_candidates(folder, capsys, task):
+    """One photo has the object, and one has no label file and so none."""
+    rows = np.zeros((7 if task == "obb" else 6, 84))
+    rows[:6, :2] = np.transpose([[20, 30, 16, 16, 0, 0.9], [21, 30, 16, 16, 0, 0.8]])
+    constant("model.onnx", rows, task=task, names={0: "cat", 1: "dog"})
+    for part in "images", "labels":
+        (folder / part / "val").mkdir(parents=True)
+    for name, shade in ("a", 10), ("b", 200):
+        Image.new("RGB", (128, 64), (shade, 0, 0)).save(f"images/val/{name}.png")
+    corners = np.divide([24, 12, 56, 14, 52, 44, 24, 40], [128, 64] * 4)
+    shape = corners if task == "obb" else np.divide([40, 28, 32, 32], [128, 64] * 2)
+    (folder / "labels/val/a.txt").write_text(" ".join(map(str, [1, *shape])), "utf-8")
+    (folder / "data.yaml").write_text("val: images/val\nnames: [cat, dog]", "utf-8")
+    for remembered in False, True:
+        assert main(["tune", "model.onnx", "--data", "data.yaml", "--json"]) == 0
+        printed = capsys.readouterr()
+        metrics = json.loads(printed.out)["metrics"]
+        assert (metrics["recall"], metrics["precision"]) == (1, 0.5)
+        assert ("Remembered 2 photos" in printed.err) == remembered
 
 
 def test_the_missing_extra_is_named(folder, capsys, monkeypatch):

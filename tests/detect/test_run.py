@@ -24,7 +24,7 @@ from nms_core.model import Detections, Masks
 
 class Bright:
     title = description = fingerprint = "bright"
-    removes_duplicates = False
+    rotated = removes_duplicates = False
 
     def __init__(self):
         self.class_names, self.calls = {0: "spot"}, 0

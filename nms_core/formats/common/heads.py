@@ -135,7 +135,7 @@ def _is_turned(matrix: Array) -> bool:
             f"An array of shape {matrix.shape} has no probabilities after its four box values,"
             " so it is not the output of a YOLO model. Logits need a sigmoid first."
         )
-    only_scores = (turned for turned in possible if 0 < readings[turned][:, 4:].max() <= 1)
+    only_scores = (turned for turned in possible if 0 < readings[turned][:, 4:].max(initial=0) <= 1)
     return next(only_scores, possible[0])
 
 
