@@ -13,7 +13,7 @@ from nms_core.methods import METHODS, Settings, run
 from nms_core.model import Scene
 from nms_core.model.checks import Floats, Ints
 from nms_core.model.errors import InputError
-from nms_core.model.wording import against, agree, beside, boxes, listed, number, setting
+from nms_core.model.wording import against, agree, beside, counted, listed, number, setting
 from nms_core.trace import Fate, Kind, Trace, unpack
 
 _SAME_SCORE = 1e-9
@@ -88,7 +88,8 @@ class Comparison:
     def summary(self) -> str:
         fates, scores = map(self.count, (Agreement.FATES_DIFFER, Agreement.SCORES_DIFFER))
         if fates:
-            disagreement = f"They disagree on whether to keep {fates:,} of {boxes(len(self))}"
+            total = counted(len(self), "box" if self._widest.per_row == 1 else "box–class pair")
+            disagreement = f"They disagree on whether to keep {fates:,} of {total}"
             return (
                 f"{disagreement}, and on the score of {scores:,} more" if scores else disagreement
             )

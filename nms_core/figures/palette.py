@@ -42,6 +42,7 @@ class Palette:
     outcomes: Mapping[str, Style]
     disputed: Style  # a box that some methods keep and others do not
     categories: tuple[Style, ...]
+    sources: tuple[Style, ...]  # of boxes that wait, in hues that no fate has
     scales: Mapping[str, tuple[str, ...]]  # evenly spaced stops, from low to high
 
     def series(self, number: int) -> Style:
@@ -71,6 +72,10 @@ _OUTCOMES: dict[str, _Cue] = {
     "truth": ("green", LONG, "□", "square"),
 }
 _DISPUTED: _Cue = ("amber", SOLID, "≠", "diamond")
+_SOURCES: tuple[_Cue, ...] = tuple(
+    (("slate", "indigo", "olive", "wine")[at % 4], (SOLID, LONG, DOTTED)[at % 3], digit, "circle")
+    for at, digit in enumerate("①②③④⑤⑥⑦⑧⑨")
+)
 _CATEGORIES: tuple[_Cue, ...] = (
     ("blue", SOLID, "●", "circle"),
     ("amber", DASHED, "■", "square"),
@@ -97,6 +102,7 @@ def _palette(hues: Mapping[str, tuple[str, str]], **rest: Any) -> Palette:
         fates={name: style(cue) for name, cue in _FATES.items()},
         outcomes={name: style(cue) for name, cue in _OUTCOMES.items()},
         disputed=style(_DISPUTED),
+        sources=tuple(map(style, _SOURCES)),
         categories=tuple(map(style, _CATEGORIES)),
         **rest,
     )

@@ -58,7 +58,8 @@ class Disputes:
             )
         disputed = comparison.entries(Agreement.FATES_DIFFER)
         disputed = disputed[self._positions[disputed] >= 0]
-        return disputed[firm[disputed]], disputed[~firm[disputed]]
+        firm = firm[disputed] | (not firm[disputed].any())  # if that is all, it is the dispute
+        return disputed[firm], disputed[~firm]
 
     @cached_property
     def _featured(self) -> Ints:

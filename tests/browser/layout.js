@@ -22,6 +22,7 @@
   const isSeen = (element) =>
     element.checkVisibility({ opacityProperty: true, visibilityProperty: true }) &&
     !ancestry(element).some((each) => {
+      if (each.matches("[data-testid=stSidebar][aria-expanded=false]")) return true; // slid away
       const { width, height } = each.getBoundingClientRect();
       return styleOf(each).overflow !== "visible" && Math.min(width, height) <= 1;
     });

@@ -2,6 +2,7 @@
 
 import { Framing } from "./camera.js";
 import { el, icon, setAttribute, setText } from "./dom.js";
+import { clamp } from "./format.js";
 import { lookOfScore } from "./marks.js";
 import { Painter } from "./painter.js";
 import { Photo, paletteOn } from "./photo.js";
@@ -9,6 +10,10 @@ import { replay } from "./replay.js";
 import { Surface } from "./surface.js";
 
 const MOST_DRAWN = 150;
+const WIDTH = 11; // em, beside the photo
+const [LEAST_HEIGHT, WORTHY_HEIGHT, MOST_HEIGHT] = [4, 7, 9]; // em, under it
+const [LEAST_PHOTO_WIDTH, LEAST_PHOTO_HEIGHT] = [22, 17]; // em
+const LEAST_STACK = LEAST_PHOTO_HEIGHT + LEAST_HEIGHT + 2; // so that stacking never asks for more height
 
 class Thumbnail {
   constructor(lane, title, isAfter) {
@@ -58,14 +63,39 @@ class Thumbnail {
 }
 
 export class BeforeAfter {
-  constructor(lane) {
+  constructor(lane, camera) {
+    Object.assign(this, { camera, store: lane.store });
     this.pictures = [new Thumbnail(lane, "Before", false), new Thumbnail(lane, "After", true)];
     const [before, after] = this.pictures.map(({ node }) => node);
     const testid = { "data-testid": "nms-before-after" };
     this.node = el("div.before-after", testid, before, icon("arrow"), after);
   }
 
+  /** Stand beside the photo or under it, whichever leaves the boxes larger. */
+  arrange(holder) {
+    const { aspect, surface } = this.camera;
+    if (!aspect || !this.space || this.store.dragging) return;
+    const [width, height] = this.space.map((length) => length / surface.em);
+    const beside = Math.min(width - WIDTH, height * aspect);
+    const under = Math.min(width, (height - WORTHY_HEIGHT - 1) * aspect);
+    const narrow = width - WIDTH < LEAST_PHOTO_WIDTH;
+    const spare = height - 1 - Math.max(width / aspect, LEAST_PHOTO_HEIGHT);
+    holder.classList.toggle("stacked", narrow || (under > 1.1 * beside && height > LEAST_STACK));
+    setAttribute(
+      holder,
+      "style",
+      `--thumbnail:${Math.floor(clamp(spare, LEAST_HEIGHT, MOST_HEIGHT))}em`,
+    );
+  }
+
   paint() {
+    const holder = this.node.parentNode;
+    this.observer ??= new ResizeObserver(([{ contentRect }]) => {
+      this.space = [contentRect.width, contentRect.height];
+      this.store.screen?.paintSoon();
+    });
+    if (!this.space) this.observer.observe(holder);
+    this.arrange(holder);
     for (const picture of this.pictures) picture.paint();
   }
 }

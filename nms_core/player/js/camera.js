@@ -53,6 +53,12 @@ export class Framing {
     this.top = height / 2 - this.view.y * this.scale;
   }
 
+  /** The width over the height of what is framed. */
+  get aspect() {
+    const [x1, y1, x2, y2] = this.subject ?? [];
+    return (x2 - x1) / (y2 - y1);
+  }
+
   choose() {
     return this.framed;
   }

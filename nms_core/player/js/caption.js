@@ -3,6 +3,7 @@
 import { Reserved, el, refill, setShown, setText } from "./dom.js";
 import { counted } from "./format.js";
 import { FATES } from "./from-python.js";
+import { sourceStyle } from "./marks.js";
 import { paletteOn } from "./photo.js";
 
 const USUAL_REASON = [
@@ -27,10 +28,9 @@ function laneKeys(lane, palette) {
   if (texts.has("below_threshold")) texts.set("below_threshold", "score too low");
   if (turn) texts.set("sentinel", turn === "row" ? "sentinel (its turn)" : "its turn");
   if (boxes.source) texts.delete("waiting");
-  const { categories } = palette;
-  const sources = Object.entries(boxes.sources ?? {}).slice(0, categories.length);
+  const sources = Object.entries(boxes.sources ?? {}).slice(0, palette.sources.length);
   return [
-    ...sources.map(([number, name]) => [categories[number % categories.length], name]),
+    ...sources.map(([number, name]) => [sourceStyle(palette, number), name]),
     ...Object.keys(palette.fates).flatMap((look) =>
       texts.has(look) ? [[palette.fates[look], texts.get(look)]] : [],
     ),

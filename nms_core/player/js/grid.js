@@ -147,7 +147,7 @@ export class Grid {
         pen.fillRect(x1, y1, ...size);
         if (cell.mark) marks.push([cell.mark, x1, y1, ...size]);
         if (!prints || !cell.brief) continue;
-        pen.globalAlpha = cell.quiet || cell.faint ? 0.7 : 1;
+        pen.globalAlpha = cell.quiet || cell.faint ? 0.85 : 1;
         pen.fillStyle = cell.faint || cell.quiet ? store.theme.muted : cell.ink;
         const text = roomy && cell.value % 1 && cell.text.length <= 4 ? cell.text : cell.brief;
         pen.fillText(text, x1 + size[0] / 2, y1 + size[1] / 2 + 0.5, size[0] - 1);
@@ -185,7 +185,7 @@ export class Grid {
         const start = x - (pen.textAlign === "right" ? span : span / 2);
         Object.assign(pen, { globalAlpha: 1, fillStyle: badge.colour });
         pen.beginPath();
-        pen.roundRect(start - 3, y - 0.6 * size, span + 6, 1.15 * size, 3);
+        pen.roundRect(start - 2, y - 0.6 * size, span + 4, 1.15 * size, 3);
         pen.fill();
       }
       pen.fillStyle = badge ? badge.ink : lit ? store.theme.accent : (colour ?? store.theme.text);

@@ -11,7 +11,13 @@ const MOST_TO_PICK_FROM = 60;
 function outcomes({ lanes, comparison, theme }, box) {
   const spelt = comparison.firm.size <= 2 && lanes.length <= 2;
   const outcome = (lane) => {
-    const symbol = theme.fates[lane.kept.has(lane.exactRank(box)) ? "kept" : "suppressed"].symbol;
+    const rank = lane.exactRank(box);
+    const look = lane.duplicates.has(rank)
+      ? "decayed"
+      : lane.kept.has(rank)
+        ? "kept"
+        : "suppressed";
+    const { symbol } = theme.fates[look];
     const short = lanes.every(({ data }) => data.title.length <= 16);
     return spelt && short ? ` ${symbol} ${lane.data.title}` : symbol;
   };
@@ -60,7 +66,7 @@ export function labelled(store, marks, em) {
   const small = lane.boxes.rowCount <= (store.picking ? MOST_TO_PICK_FROM : MOST_NAMED);
   const deserves = ({ rank, emphasis, share, disputed, faded, bounds: [x1, y1, x2, y2] }) => {
     if (emphasis >= EMPHASIS.subject || store.annotating || (store.picking && small)) return true;
-    if (disputed) return small || near.has(rank);
+    if (disputed) return true;
     if (faded) return near.has(rank);
     if (emphasis === EMPHASIS.faint)
       return lane.boxes.rowCount <= FEW || (store.comparison && near.has(rank));

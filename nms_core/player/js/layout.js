@@ -17,6 +17,7 @@ import { LaneHeading, Transport } from "./transport.js";
 import { ListingNote, ViewOptions } from "./view-options.js";
 
 const MOST_SHARED_ROWS = 12;
+const WIDE_SCENE = 1.7; // the boxes' width over their height
 const TALLEST_ROW = 2.6; // em
 
 class Layout {
@@ -75,7 +76,7 @@ export class OneLane extends Layout {
     this.table = scores && new ClassTable(lane);
     this.code = this.has("code") && new Code(lane);
     this.sliders = new Sliders(lane);
-    this.beforeAfter = full && this.scene && new BeforeAfter(lane);
+    this.beforeAfter = full && this.scene && new BeforeAfter(lane, this.scene.camera);
     // On a projector or in a file, no toolbar says which method this is.
     this.title = full && !store.view.editable && el("strong.method");
     const numbers = [group("div.matrices", ...this.matrices), this.table, scores, this.code];
@@ -153,7 +154,8 @@ export class SeveralLanes extends Layout {
     lanes.dataset.lanes = columns.length;
     lanes.classList.toggle("named", !this.lanes.some(({ iou, decay }) => iou || decay));
     const side = group("div.findings", this.transport, ...this.findings);
-    this.nodes = [group("div.comparison", this.sceneSide(), side, lanes)];
+    this.whole = group("div.comparison", this.sceneSide(), side, lanes);
+    this.nodes = [this.whole];
   }
 
   /** The height of the shared rows, in em. */
@@ -176,6 +178,7 @@ export class SeveralLanes extends Layout {
     const { pitch } = this;
     for (const matrix of matrices) matrix.paint(pitch);
     this.scene?.paint();
+    this.whole.classList.toggle("tall", this.scene?.camera.aspect < WIDE_SCENE);
     for (const { lane, heading, narration, scores, sliders, cut } of lanes) {
       setShown(narration.node, !store.together || lane.run.problem);
       scores?.paint(pitch);

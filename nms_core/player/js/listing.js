@@ -61,8 +61,10 @@ export function ownListing(lane) {
   if (around >= 0 && !covered.has(around)) {
     [few, which] = [[around], `${lane.nameOf(around)} alone`]; // until its close-up has come
   } else if (around >= 0) {
-    few = firstOf(neighbours(lane, around, sent.overlaps));
-    which = `${lane.nameOf(around)} and its neighbours`;
+    // Among a few, others fill the space, so that the matrices keep their size from step to step.
+    const others = all.length <= 2 * MOST_IN_FOCUS ? known : [];
+    few = firstOf([...neighbours(lane, around, sent.overlaps), ...others]);
+    which = `${lane.nameOf(around)} and its neighbours${others.length ? " first" : ""}`;
   } else if (crowded && frame.atEnd) {
     const kept = known.filter((rank) => frame.fates[rank] === FATE.KEPT);
     [few, which] = [firstOf([...kept, ...known]), "kept boxes first"];

@@ -20,6 +20,8 @@ export const lookOfScore = (share, width) => ({
   alpha: Math.min(1, 0.3 + 1.15 * share),
 });
 
+export const sourceStyle = ({ sources }, number) => sources[number % sources.length];
+
 function emphasisOf(lane, rank, near) {
   const { fates, touched, causes, subject, step, label, atEnd } = lane.frame;
   if (rank === subject) return EMPHASIS.subject;
@@ -41,9 +43,7 @@ function ownLook(lane, rank, palette, near) {
   const source = look === "waiting" && lane.sourceOf(rank);
   return {
     emphasis: emphasisOf(lane, rank, near),
-    style: source
-      ? palette.categories[source.number % palette.categories.length]
-      : palette.fates[look],
+    style: source ? sourceStyle(palette, source.number) : palette.fates[look],
     removed: isRemoved(frame.fates[rank]),
     score: frame.scores[rank],
     moved: frame.moved.get(rank),
@@ -116,7 +116,7 @@ function strengthen(marks, lane) {
     mark.bystander = someoneActs && emphasis < EMPHASIS.touched;
     if (emphasis === EMPHASIS.faint)
       [mark.width, mark.alpha] = [width, (marks.length > 12 ? 0.4 : 0.65) * thinning];
-    if (mark.bystander) mark.alpha *= BYSTANDER;
+    if (mark.bystander) mark.alpha = Math.max(BYSTANDER * mark.alpha, Math.min(mark.alpha, 0.28));
   }
 }
 

@@ -51,10 +51,15 @@ class Matrix {
     return this.lane.data.hasColumnMaxima && !this.store.together;
   }
 
+  /** In the longest name. */
+  get letters() {
+    const { rowCount } = this.lane.boxes;
+    return rowCount > 702 ? 3 : rowCount > 26 ? 2 : 1;
+  }
+
   get shape() {
-    const { store, hasMargins } = this;
-    const { boxes, run, mixed } = this.lane;
-    const letters = boxes.rowCount > 702 ? 3 : boxes.rowCount > 26 ? 2 : 1;
+    const { store, hasMargins, letters } = this;
+    const { run, mixed } = this.lane;
     const byClass = store.comparison?.lane.boxes.perRow > 1;
     const headingWidth = byClass ? 4.5 : 0.65 + 0.6 * letters + 0.75 * mixed;
     const sided = hasMargins && run.steps.stages.some((stage) => stage.peaks_by_row);
@@ -69,7 +74,7 @@ class Matrix {
   get capacity() {
     const { headingWidth, footer, side } = this.shape;
     const extras = [footer, side].map((title) => Number(title === null));
-    const cell = this.store.comparison ? SHARED_CELL : undefined;
+    const cell = this.store.comparison ? SHARED_CELL + 0.3 * (this.letters - 1) : undefined;
     return Math.min(...this.grid.capacity(headingWidth, ...extras, cell));
   }
 
@@ -216,6 +221,7 @@ export class OverlapMatrix extends Matrix {
       return { fill: store.theme.surface, faint: true };
     }
     const overlap = cells.overlap(one, other) ?? NO_FIGURE;
+    if (one === other) return { ...overlap, fill: store.theme.surface, quiet: true };
     const isPeak = run.peaks.by[frame.peaks.get(other)] === one;
     const showsPeak = isPeak && (!frame.stage.axis || other === frame.subject) && !frame.filled;
     const shared = store.together && store.comparison.data.sameOverlaps;
@@ -223,7 +229,7 @@ export class OverlapMatrix extends Matrix {
       ...overlap,
       ...(!overlap.value && cells.size > MOST_WITH_ZEROS && { brief: "" }),
       ...store.theme.shade("overlap", overlap.value ?? 0),
-      faint: this.standsBy(one, other) || one === other || (apart && region === "all"),
+      faint: this.standsBy(one, other) || (apart && region === "all" && !store.together),
       quiet: !overlap.value,
       mark: showsPeak ? store.theme.text : !shared && this.markOf(one, other),
     };

@@ -2,6 +2,7 @@
 
 import { el, iconButton, refill, setAttribute, setShown, setText, textButton } from "./dom.js";
 import { counted } from "./format.js";
+import { sourceStyle } from "./marks.js";
 
 /** A menu that sets one of the store's values to a number, or to null. */
 class Filter {
@@ -90,13 +91,15 @@ export class ViewOptions {
     ]);
     const sources = Object.entries(lane.boxes.sources ?? {}).map(([at, name]) => [
       at,
-      cue(at, name),
+      `${sourceStyle(theme, at).symbol} ${name}`,
     ]);
     this.classes.show([["", "All classes"], ...classes]);
     this.sources.show([["", "All sources"], ...sources]);
     const unchosen = store.together ? "Differences" : store.lead.data.title;
     this.lanes.show([["", unchosen], ...lanes.map(({ index, data }) => [index, data.title])]);
-    if (this.credit) setText(this.credit, credit);
+    if (!this.credit) return;
+    setText(this.credit, credit);
+    setAttribute(this.credit, "style", `--letters:${credit.length}`);
   }
 }
 
