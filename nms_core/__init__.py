@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from nms_core.api import explain, suppress
+    from nms_core.cli.show import show
     from nms_core.evaluation.assessment import evaluate
     from nms_core.evaluation.sweeping import sweep
     from nms_core.formats import read
@@ -35,6 +36,7 @@ __all__ = [
     "explain",
     "read",
     "read_settings",
+    "show",
     "suppress",
     "sweep",
     "tune",
@@ -43,6 +45,7 @@ __all__ = [
 # Imported on first use, so that each command pays only for what it needs.
 _HOMES = {
     "api": ("explain", "suppress"),
+    "cli.show": ("show",),
     "evaluation.assessment": ("evaluate",),
     "evaluation.sweeping": ("sweep",),
     "formats": ("read",),
