@@ -29,6 +29,27 @@ def _own_call(items: Detections, settings: Settings) -> str:
     return f"nms_core.suppress({', '.join(given)})"
 
 
+def _habits(target: Target | None) -> list[str]:
+    """What a library does to the boxes besides NMS."""
+    if target is None:
+        return []
+    habits = {
+        "gives each box only its best class": target.one_class_a_box,
+        "clips boxes to the image": target.clips,
+    }
+    return [words for words, has in habits.items() if has]
+
+
+def _difference(target: Target, tuned_for: Target | None) -> str:
+    odd = target if _habits(target) or tuned_for is None else tuned_for
+    return f"{odd.title} {' and '.join(_habits(odd))}, which changes the result."
+
+
+def _alike(advice: "Advice", theirs: Metrics, asked: Metrics) -> bool:
+    """As far as the figures that are shown can tell."""
+    return _comparison(advice, theirs, asked) == _comparison(advice, asked, asked)
+
+
 def _comparison(advice: "Advice", theirs: Metrics, asked: Metrics) -> str:
     goal = advice.goal
     there, here = (wording.figure(goal.name, goal.of(side)) for side in (theirs, asked))
@@ -55,21 +76,20 @@ def export_code(
     instead = f"{refusal} Use {_own_call(items, plan.settings)}."
     if advice is None:
         return Export(None, instead) if refusal else Export(target.write(plan), "")
-    tuned_on_best_classes = advice.target is not None and advice.target.one_class_a_box
-    if not refusal and target.one_class_a_box == tuned_on_best_classes:
+    if not refusal and _habits(target) == _habits(advice.target):
         return Export(target.write(plan), "")
     try:
         own = advice.for_target(target)
     except InputError:  # it can run nothing on such boxes
         return Export(None, instead)
+    asked = advice.metrics_of(plan.settings)
     sees_the_same = own.evaluator is advice.evaluator
-    if sees_the_same and not refusal:
+    if not refusal and (sees_the_same or _alike(advice, own.metrics_of(plan.settings), asked)):
         return Export(target.write(plan), "")
 
     sentences = [refusal] if refusal else []
     if not sees_the_same:
-        sentences.append(_difference(target))
-    asked = advice.metrics_of(plan.settings)
+        sentences.append(_difference(target, advice.target))
     if refusal or overrides or settings.keywords == advice.recommended.keywords:
         offer = own.per_class if overrides else None
         plan = plan_for(offer.settings, offer.overrides) if offer else plan_for(own.recommended)
@@ -80,9 +100,3 @@ def export_code(
         sentences.append(f"This is the best that it has. {wording.describe(plan.settings)}.")
     sentences.append(_comparison(advice, own.metrics_of(plan.settings), asked))
     return Export(target.write(plan), " ".join(sentences))
-
-
-def _difference(target: Target) -> str:
-    if target.one_class_a_box:
-        return f"{target.title} gives each box only its best class, so it keeps fewer candidates."
-    return f"{target.title} takes every class of a box, and not only the best."

@@ -65,4 +65,5 @@ ULTRALYTICS = Target(
     _write,
     (Ability("greedy", lacks=_LACKS), Ability("fast", "rotated boxes", ("probiou",), _LACKS)),
     one_class_a_box=True,
+    clips=True,
 )

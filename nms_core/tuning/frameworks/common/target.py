@@ -70,6 +70,7 @@ class Target:
     abilities: tuple[Ability, ...]
     tested: bool = True  # the project's tests run its snippets; the rest follow its source
     one_class_a_box: bool = False
+    clips: bool = False  # it cuts upright boxes to the image after NMS
 
     def candidates(self, dataset: Dataset[Detections]) -> Dataset[Detections]:
         """The candidates that enter this library's NMS: `dataset` itself, if all of them do."""
