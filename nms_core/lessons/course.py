@@ -5,15 +5,13 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-from nms_core.lessons.lesson import Lesson, lesson_name, read_lesson
+from nms_core.lessons.index import FOLDER_VARIABLE
+from nms_core.lessons.lesson import Course
+from nms_core.lessons.reading import lesson_name, read_lesson
 from nms_core.model.errors import InputError
 from nms_core.paths import SAMPLE_DATA
 
-FOLDER_VARIABLE = "NMS_EXPLORER_LESSONS"
 BUNDLED = SAMPLE_DATA / "lessons"
-
-# By name, in order. A broken lesson keeps its place, as the message that says what is wrong.
-Course = dict[str, Lesson | InputError]
 
 
 def _in_order(path: Path) -> tuple[float, str]:
@@ -41,7 +39,7 @@ def _read_folder(folder: Path, _changes: tuple[object, ...]) -> Course:
 def _folder(folder: Path) -> Course:
     """Read again whenever a file changes, so that a teacher sees an edit on the next click."""
     try:
-        files = [path for path in (*folder.glob("*"), *folder.glob("*/*.json")) if path.is_file()]
+        files = [path for path in (*folder.glob("*"), *folder.glob("*/*")) if path.is_file()]
         return _read_folder(folder, tuple((path, path.stat().st_mtime_ns) for path in files))
     except OSError as error:
         return {"folder": InputError(f"The lessons folder cannot be read: {error.strerror}.")}

@@ -55,7 +55,7 @@ class Prediction(ABC):
         return all(set(run(detections, s).indices.tolist()) == kept for s in _nudged(settings))
 
 
-def _verdict(correct: bool, picked: Collection[int]) -> str:
+def _opening(correct: bool, picked: Collection[int]) -> str:
     return "Right" if correct else "Not quite" if picked else "The answer"
 
 
@@ -131,7 +131,7 @@ class NextSentinel(Prediction):
         name, score = trace.name(self._next), number(trace.final.scores[self._next])
         reasons = [self._why_not(row) for row in picked if row not in self.answer]
         reasons += [trace.steps[self._at].sentence, f"That leaves {name}, {score}, as the best."]
-        return Marking(correct, f"{_verdict(correct, picked)}: {name} is next.", reasons)
+        return Marking(correct, f"{_opening(correct, picked)}: {name} is next.", reasons)
 
 
 class Survivors(Prediction):
@@ -186,7 +186,7 @@ class Survivors(Prediction):
         reasons += [row.reason for row in self._contrast.rows(0, min(differing, 2))]
         per_row = self.trace.per_row
         kept = listed([self.trace.row_name(row * per_row) for row in sorted(self.answer)])
-        opening = _verdict(not wrong, picked)
+        opening = _opening(not wrong, picked)
         return Marking(not wrong, f"{opening}: it keeps {kept or 'nothing'}.", reasons)
 
 

@@ -7,13 +7,17 @@ import numpy as np
 from numpy.random import Generator
 
 from nms_core.lessons.exercises import Challenge, NextSentinel, Prediction, Survivors
-from nms_core.lessons.lesson import Part
-from nms_core.lessons.pictures import illustrated
+from nms_core.lessons.lesson import LessonPart
+from nms_core.lessons.pictures import drawn, illustrated
 from nms_core.model import Detections, GroundTruth, Scene
+from nms_core.model.checks import Floats
+from nms_core.model.corners import corners_of_cxcywhr
 from nms_core.model.errors import InputError
-from nms_core.simulate import crowd
+from nms_core.model.masks import Masks
 
 _ATTEMPTS = 500
+_SIZE = 460, 320
+_CREDIT = "Simulated: the picture, boxes and scores are made up for an exercise."
 _PERSON = np.array([120, 200])
 _SCORES = np.arange(40, 100, 5) / 100
 
@@ -25,7 +29,7 @@ def _people(rng: Generator, tight: bool) -> Scene:
     corners = np.array([front, behind, [rng.integers(56, 61) * 5, rng.integers(10, 17) * 5]])
     truth = np.hstack([corners, corners + _PERSON])
     if rng.random() < 0.5:
-        truth[:, [2, 0]] = 460 - truth[:, [0, 2]]
+        truth[:, [2, 0]] = _SIZE[0] - truth[:, [0, 2]]
     best = rng.choice(_SCORES[4:], 3, replace=False)
     best[:2] = np.sort(best[:2])[::-1]  # the hidden person is the harder to see
     boxes, scores = [*truth], [*best]
@@ -37,11 +41,45 @@ def _people(rng: Generator, tight: bool) -> Scene:
     order = rng.permutation(len(boxes))
     return Scene(
         Detections(np.array(boxes)[order], np.array(scores)[order], ["person"] * len(boxes)),
-        460,
-        320,
+        *_SIZE,
         truth=GroundTruth(truth, ["person"] * 3),
         title="Three people",
-        credit="Simulated: the picture, boxes and scores are made up for an exercise.",
+        credit=_CREDIT,
+    )
+
+
+def _masks_of(corners: Floats) -> Masks:
+    width, height = _SIZE
+    y, x = np.ogrid[:height, :width]
+    inside = np.ones((len(corners), height, width), bool)
+    for mask, outline in zip(inside, corners, strict=True):
+        for (x1, y1), (x2, y2) in zip(outline, np.roll(outline, -1, axis=0), strict=True):
+            mask &= (x2 - x1) * (y - y1) >= (y2 - y1) * (x - x1)
+    return Masks.from_dense(inside)
+
+
+def _slanted(rng: Generator, name: str, size: tuple[int, int], as_masks: bool) -> Scene:
+    """Three long things side by side, with a rotated box or a mask each and some duplicates."""
+    angle = rng.choice([-1, 1]) * rng.uniform(0.6, 1.0)
+    along, across = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    centres = np.divide(_SIZE, 2) + np.outer([-1.15, 0, 1.15], across * size[1])
+    things = np.concatenate([np.arange(3), rng.choice(3, 2, replace=False)])
+    slips = rng.choice([-1, 1], (5, 2)) * rng.uniform(0.02, [0.15, 0.35], (5, 2)) * size
+    slips[:3] = 0
+    frames = np.hstack([centres[things] + slips @ [along, across], [[*size, angle]] * 5])
+    true_corners = corners_of_cxcywhr(frames[:3]).round()
+    frames[:, 3] *= 1.35  # loose, so that neighbours overlap a little
+    corners = corners_of_cxcywhr(frames).round()
+    found = Detections(corners, rng.choice(_SCORES, 5, replace=False), [name] * 5)
+    truth = GroundTruth(true_corners, [name] * 3)
+    scene = Scene(found, *_SIZE, truth=truth, title="Side by side", credit=_CREDIT)
+    if not as_masks:
+        return scene
+    return replace(
+        scene,
+        detections=replace(found, corners=None, masks=_masks_of(corners)),
+        truth=replace(truth, corners=None, masks=_masks_of(true_corners)),
+        photo=drawn(scene),
     )
 
 
@@ -60,26 +98,28 @@ def _reshuffled(scene: Scene, rng: Generator) -> Scene:
     )
 
 
-def _ask(part: Part, scene: Scene) -> Prediction | Challenge:
+def _ask(part: LessonPart, scene: Scene) -> Prediction | Challenge:
     if part.exercise == "threshold":
         return Challenge(scene, part.lanes[:1], part.sliders[0])
     return (NextSentinel if part.exercise == "sentinel" else Survivors)(scene, part.lanes)
 
 
-def _new_scene(part: Part, rng: Generator) -> Scene:
-    """A scene that shares what is particular to the part's own: its masks, or its classes."""
-    found, challenge = part.scene.detections, part.exercise == "threshold"
+def _new_scene(part: LessonPart, rng: Generator) -> Scene:
+    """A scene that shares what is particular to the part's own: its shapes, or its classes."""
+    found, challenge = part.bare_scene.detections, part.exercise == "threshold"
     has_classes = found.scores.ndim == 2 or len(set(found.labels)) > 1
     if found.masks is not None:
-        scene = crowd(3, crowding=0.9, duplicates=1, noise=0.3, seed=int(rng.integers(2**32)))
+        scene = _slanted(rng, "ski", (260, 40), as_masks=True)
+    elif found.corners is not None:
+        scene = _slanted(rng, "lorry", (260, 48), as_masks=False)
     elif has_classes and len(found) <= len(_SCORES) and not challenge:
-        scene = _reshuffled(part.scene, rng)
+        scene = _reshuffled(part.bare_scene, rng)
     else:
         scene = _people(rng, challenge)
-    return replace(scene, method=part.scene.method, settings=part.scene.settings)
+    return replace(scene, method=part.bare_scene.method, settings=part.bare_scene.settings)
 
 
-def exercise(part: Part, seed: int | None = None) -> Prediction | Challenge:
+def exercise(part: LessonPart, seed: int | None = None) -> Prediction | Challenge:
     """Without a seed, on the part's own scene. The same seed gives the same exercise."""
     if seed is None:
         asked = _ask(part, part.scene)

@@ -1,4 +1,11 @@
-"""Where the bundled course teaches each method. Asking reads no lesson."""
+"""What other pages need to know of the course, without reading a lesson."""
+
+FOLDER_VARIABLE = "NMS_EXPLORER_LESSONS"  # names the folder of a teacher's own lessons
+REFERENCE = "reference"  # the table of methods, which follows the last lesson
+PURPOSE = (
+    "A detector finds each object many times. Non-maximum suppression (NMS) keeps the best box"
+    " and removes its duplicates."
+)
 
 _TAUGHT_AT = {
     "none": ("duplicates", 1),
@@ -9,10 +16,12 @@ _TAUGHT_AT = {
     "cluster": ("chain", 3),
     "matrix": ("matrix", 1),
     "darknet": ("darknet", 1),
+    "nmm": ("seams", 2),
+    "wbf": ("seams", 3),
 }
 
 
 def lesson_query(method: str) -> dict[str, str]:
     """The query of the Learn page that explains a method: at least, the reference table."""
-    lesson, part = _TAUGHT_AT.get(method, ("reference", 1))
+    lesson, part = _TAUGHT_AT.get(method, (REFERENCE, 1))
     return {"lesson": lesson, "part": str(part)}

@@ -45,7 +45,7 @@ def matches(
 ) -> Matches:
     assert scene.truth is not None
     masks = scene.detections.masks if settings.method.uses_masks else None
-    return match_image(result, scene.truth, matching_iou, masks)
+    return match_image(result, scene.truth, matching_iou, masks, scene.detections.corners)
 
 
 def tally(found: Matches) -> Tally:

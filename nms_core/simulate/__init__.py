@@ -1,20 +1,18 @@
 """A seeded, simulated crowd: a picture, its exact ground truth and a pretend detector's output."""
 
-import io
 from numbers import Integral, Real
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageOps
 
-from nms_core.compiled import kernel
+from nms_core.compiled import single_pass
 from nms_core.model import Detections, GroundTruth, Scene
 from nms_core.model.checks import Floats, Ints
 from nms_core.model.errors import InputError
 from nms_core.model.masks import Masks, Runs
-from nms_core.simulate.silhouettes import SILHOUETTES, sprite
+from nms_core.simulate.silhouettes import SILHOUETTES
 
 MAX_BOXES = 5_000
 _GROUP = 3  # objects that stand together
@@ -86,6 +84,8 @@ def crowd(
     The ground truth is the visible part of each object, as in COCO. Changing only `duplicates` or
     `noise` leaves the picture as it is.
     """
+    from nms_core.simulate.painting import paint, sprite  # only a crowd needs Pillow
+
     values = (objects, crowding, duplicates, noise, classes, seed)
     for parameter, value in zip(PARAMETERS, values, strict=True):
         parameter.check(value)
@@ -152,37 +152,6 @@ def _arrange(
     return np.hstack([corners, corners + sizes]), (int(width), int(height))
 
 
-def paint(
-    sprites: list[Image.Image], frames: Ints, size: tuple[int, int]
-) -> tuple[bytes, NDArray[np.int16], Ints]:
-    """The picture, which object shows at each [x, y] (-1 for none), and each one's whole area."""
-    width, height = size
-    horizon = int(frames[:, 3].min() * 0.7)
-    picture = Image.new("RGB", size)
-    fade = Image.linear_gradient("L").resize((1, 256))
-    for top, bottom, *colours in (
-        (0, horizon, "#c5dbec", "#f1f3ee"),
-        (horizon, height, "#dde5cf", "#c8d4b6"),
-    ):
-        column = ImageOps.colorize(fade, colours[0], colours[1]).resize((1, bottom - top))
-        picture.paste(column.resize((width, bottom - top), Image.Resampling.NEAREST), (0, top))
-    pen = ImageDraw.Draw(picture)
-    for x1, y1, x2, y2 in frames.tolist():
-        pen.ellipse((x1, y2 - (y2 - y1) * 0.04, x2, y2 + (y2 - y1) * 0.02), "#b8c4a8")
-
-    owners = np.full(size, -1, np.int16)
-    areas = np.empty(len(sprites), np.int64)
-    for row in np.argsort(frames[:, 3], kind="stable"):
-        x1, y1, x2, y2 = frames[row].tolist()
-        picture.paste(sprites[row], (x1, y1), sprites[row])
-        inside = np.asarray(sprites[row].getchannel("A")).T > 127
-        owners[x1:x2, y1:y2][inside] = row
-        areas[row] = inside.sum()
-    file = io.BytesIO()
-    picture.save(file, "JPEG", quality=88)
-    return file.getvalue(), owners, areas
-
-
 def _detect(
     truth: GroundTruth,
     owners: NDArray[np.int16],
@@ -223,7 +192,7 @@ def _outlines(
     return boxes, Masks(runs, starts, sizes)
 
 
-@kernel
+@single_pass
 def _stretched_runs(
     owners: NDArray[np.int16], objects: Ints, sources: Ints, targets: Ints
 ) -> tuple[Ints, Runs, Ints]:

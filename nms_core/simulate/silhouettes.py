@@ -3,9 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numpy as np
 from numpy.random import Generator
-from PIL import Image, ImageDraw
 
 # Muted, so that the boxes drawn over them stand out.
 _CLOTHES = ("#7d93b2", "#b98a7c", "#8aa68c", "#c2ab74", "#9b89ad", "#6fa3a8", "#b58aa0")
@@ -13,7 +11,6 @@ _SKINS = ("#e8c4a4", "#c99a73", "#96694a", "#6b4a35")
 _FURS = ("#a9825c", "#6f5a4a", "#c9b08a", "#8b8b8f")
 _LEAVES = ("#6f9468", "#86a36c", "#5f8670")
 _DARK, _GLASS, _BARK = "#474c59", "#dde8ef", "#7a634f"
-_OVERSAMPLING = 3
 
 
 class Stroke(NamedTuple):
@@ -81,28 +78,25 @@ def _car(rng: Generator) -> list[Stroke]:
     ]
 
 
+def _lorry(rng: Generator) -> list[Stroke]:
+    paint, across = str(rng.choice(_CLOTHES)), (-0.07, 0, 0.07)
+    return [
+        *(Stroke(paint, 0.04, [(-0.6, y), (0.36, y)]) for y in across),
+        *(Stroke(paint, 0.04, [(0.46, y), (0.6, y)]) for y in across),
+        Stroke(_DARK, 0.025, [(0.57, -0.065), (0.57, 0.065)]),
+    ]
+
+
+def _ski(rng: Generator) -> list[Stroke]:
+    paint = str(rng.choice(_CLOTHES))
+    return [Stroke(paint, 0.1, [(-0.6, 0), (0.6, 0)]), Stroke(_DARK, 0.04, [(-0.1, 0), (0.1, 0)])]
+
+
 SILHOUETTES: dict[str, Callable[[Generator], list[Stroke]]] = {
     "person": _person,
     "dog": _dog,
     "tree": _tree,
     "car": _car,
 }
-
-
-def sprite(name: str, person_height: float, rng: Generator) -> Image.Image:
-    """One object in a random pose and colour, on a transparent ground that just holds it."""
-    strokes = SILHOUETTES[name](rng)
-    scale = person_height * _OVERSAMPLING
-    axes = np.array([rng.choice([-scale, scale]), -scale])
-    lines = [(np.array(stroke.points) * axes, stroke.radius * scale) for stroke in strokes]
-    low = np.min([points.min(axis=0) - radius for points, radius in lines], axis=0)
-    high = np.max([points.max(axis=0) + radius for points, radius in lines], axis=0)
-    width, height = np.ceil(high - low).astype(int).tolist()
-    picture = Image.new("RGBA", (width, height))
-    pen = ImageDraw.Draw(picture)
-    for stroke, (points, radius) in zip(strokes, lines, strict=True):
-        joints = [(x, y) for x, y in (points - low).tolist()]
-        pen.line(joints, stroke.colour, round(2 * radius))
-        for joint in joints:
-            pen.circle(joint, radius, stroke.colour)
-    return picture.reduce(_OVERSAMPLING)
+# Long things, lying along x, for rotated boxes.
+FROM_ABOVE: dict[str, Callable[[Generator], list[Stroke]]] = {"lorry": _lorry, "ski": _ski}

@@ -1,114 +1,146 @@
+import csv
+import io
 import re
-from urllib.parse import urlencode
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
-from nms_core import METHODS, Detections, Scene
-from nms_core.addresses import links
-from nms_core.lessons import load_course
+from nms_core.learn.place import Place
 from nms_core.lessons.fresh import exercise
-from nms_core.model.wording import box_name, listed
-from nms_core.ui.learn.place import every_place
-
-COURSE = load_course()
-DRAWN = Scene(Detections([[10, 10, 90, 90]], [0.77]), 200, 100, title="My own")
+from tests.browser.lesson import COURSE, Lesson
+from tests.browser.player import Player
 
 
-def button(page, name):
-    return page.get_by_role("button", name=re.compile(f"(^| ){name}( |$)")).locator("visible=true")
-
-
-def counts(page):
-    """Hits, duplicates, false alarms and misses, lane after lane."""
-    return page.get_by_test_id("nms-tallies").locator("td")
-
-
-def pick(page, row):
-    bars = page.get_by_test_id("nms-scores").get_by_role("option")
-    bars.filter(has=page.get_by_text(box_name(row), exact=True)).first.click()
-
-
-def test_every_part_fits_one_screen_beside_its_player(visit, settle):
-    page = visit("/learn")
-    words = page.locator(".st-key-steady-lesson-words")
-    for place in every_place(COURSE)[:-1]:
-        part = COURSE[place.lesson].parts[place.part - 1]
-        expect(words.get_by_role("heading")).to_have_text(part.heading)
-        settle(page)
-        expect(page.get_by_test_id("nms-scene")).to_have_count(
-            1 if part.exercise else len(part.lanes)
-        )
-        expect(words.locator(".katex-display")).to_have_count(part.text.count("$$") // 2)
-        for element in (words, page.locator("nms-player")):
-            expect(element).to_be_in_viewport(ratio=0.999)
-        expect(page.locator(".katex-error, [data-testid=stAlertContentError]")).to_have_count(0)
-        page.locator(".st-key-learn-next button").first.click()
-    expect(page.get_by_test_id("stTable").locator(".katex")).to_have_count(len(METHODS))
+def test_next_and_back_are_on_a_phones_screen(visit):
+    lesson = Lesson(visit("/learn?lesson=traps&part=2", viewport={"width": 390, "height": 700}))
+    for name in ("Back", "Next part"):
+        expect(lesson.button(name)).to_be_in_viewport(ratio=1)
 
 
 def test_the_address_follows_the_lesson_and_the_browser_can_go_back(visit):
     page = visit("/learn?lesson=greedy&part=4")
-    button(page, "Next lesson").click()
+    lesson = Lesson(page)
+    lesson.press("Another one")
+    expect(page).to_have_url(re.compile(r"lesson=greedy&part=4&exercise=2$"))
+    lesson.press("Next lesson")
     expect(page).to_have_url(re.compile(r"lesson=crowds$"))
-    expect(counts(page)).to_have_text(["1", "0", "0", "1"])
+    expect(lesson.counts).to_have_text(["1", "0", "0", "1"])
     page.go_back()
-    expect(page.get_by_role("heading", name="Predict the survivors")).to_be_visible()
+    expect(lesson.words).to_contain_text("Exercise 2")
+    page.reload()
+    expect(lesson.words).to_contain_text("Exercise 2")
 
 
-@pytest.mark.parametrize("part", [3, 4])
-def test_predict_then_reveal_then_another(visit, part):
-    page, shown = visit(f"/learn?lesson=greedy&part={part}"), COURSE["greedy"].parts[part - 1]
-    first, second = exercise(shown, shown.seed), exercise(shown, shown.seed + 1)
-    expect(page.get_by_text(first.prompt)).to_be_visible()
-    expect(page.get_by_role("button", name="Next step")).to_have_count(0)
-    for row in first.answer:
-        pick(page, row)
-    picked = listed([box_name(row) for row in sorted(first.answer)])
-    expect(page.locator(".st-key-steady-lesson-words")).to_contain_text(f"Picked: {picked}.")
-    button(page, "Check my answer").click()
-    expect(page.get_by_text("Right:")).to_be_visible()
-    expect(page.get_by_role("button", name="Previous step")).to_be_enabled()
+@pytest.mark.parametrize("number", [3, 4])
+def test_predict_then_reveal_then_another(visit, number):
+    page, part = visit(f"/learn?lesson=greedy&part={number}"), COURSE["greedy"].parts[number - 1]
+    lesson, first, second = Lesson(page), exercise(part, part.seed), exercise(part, part.seed + 1)
+    expect(lesson.words).to_contain_text(first.prompt)
+    expect(lesson.button("Next step")).to_have_count(0)
+    lesson.answer(first.answer)
+    expect(lesson.marking).to_contain_text("Right:")
+    expect(lesson.button("Previous step")).to_be_enabled()
 
-    button(page, "Another one").click()
-    expect(page.get_by_text("Nothing is picked yet")).to_be_visible()
-    expect(page.get_by_role("button", name="Previous step")).to_have_count(0)
+    lesson.press("Another one")
+    expect(lesson.words).to_contain_text("Nothing is picked yet")
     wrong = min(set(range(len(second.scene.detections))) - second.answer)
-    pick(page, wrong)
-    button(page, "Check my answer").click()
-    marking = second.mark([wrong])
-    expect(page.get_by_test_id("stAlert")).to_contain_text(marking.headline)
-    expect(page.get_by_test_id("stAlert")).to_contain_text(marking.reasons[0])
+    lesson.answer([wrong])
+    expect(lesson.marking).to_contain_text(second.mark([wrong]).headline)
+    expect(lesson.marking).to_contain_text(second.mark([wrong]).reasons[0])
 
 
 def test_a_challenge_is_marked_as_the_slider_moves(visit):
     page = visit("/learn?lesson=crowds&part=2")
-    verdict, slider = page.get_by_test_id("stAlert"), page.get_by_label("NMS IoU threshold")
-    expect(verdict).to_contain_text("B is suppressed by A")
+    lesson, slider = Lesson(page), page.get_by_role("slider", name="NMS IoU threshold")
+    expect(lesson.marking).to_contain_text("B is suppressed by A")
     slider.fill("0.9")
-    expect(verdict).to_contain_text("duplicate of A")
+    expect(lesson.marking).to_contain_text("duplicate of A")
     slider.fill("0.7")
-    expect(verdict).to_contain_text("Solved")
-    expect(counts(page)).to_have_text(["2", "0", "0", "0"])
+    expect(lesson.marking).to_contain_text("Solved")
+    expect(lesson.counts).to_have_text(["2", "0", "0", "0"])
+
+
+def test_the_compensation_switch_changes_the_score(visit):
+    page = visit("/learn?lesson=matrix")
+    lesson, scores = Lesson(page), page.get_by_test_id("nms-scores")
+    expect(scores).to_contain_text("0.28")
+    lesson.press("On")
+    expect(scores).to_contain_text("0.39")
+
+
+def test_one_next_button_leads_at_a_time(visit):
+    page = visit("/learn?lesson=greedy")
+    lesson, primary = Lesson(page), re.compile("primary")
+    expect(lesson.button("Next step")).to_be_enabled()
+    expect(lesson.next).not_to_have_class(primary)
+    page.keyboard.press("End")
+    expect(lesson.button("Next step")).to_be_disabled()
+    expect(lesson.next).to_have_class(primary)
+
+
+def test_before_a_class_a_clicker_reveals_the_answer_and_then_turns_the_part(visit):
+    page = visit("/learn?lesson=crowds&part=3&present=1")
+    lesson, answer = Lesson(page), page.get_by_text("There is none.")
+    Player(page)
+    expect(answer).to_be_hidden()
+    page.keyboard.press("PageDown")
+    expect(answer).to_be_visible()
+    page.keyboard.press("PageDown")
+    expect(lesson.heading).to_have_text("Look at the centres")
+    expect(page).to_have_url(re.compile("present=1"))
+    expect(visit("/learn?lesson=crowds&part=3").get_by_text("There is none.")).to_be_visible()
+
+
+def test_a_named_student_has_exercises_of_their_own_and_keeps_their_marks(visit):
+    page, part = visit("/learn?lesson=greedy&part=3"), COURSE["greedy"].parts[2]
+    lesson = Lesson(page)
+    lesson.press("Your marks")
+    page.get_by_label("Your name").fill("Zoë")
+    lesson.press("Use this name")
+    expect(lesson.words).to_contain_text("Exercise 1 for Zoë")
+    lesson.answer(exercise(part, Place("greedy", 3, 1, "Zoë").seed(part.seed)).answer)
+    expect(lesson.marking).to_contain_text("Right:")
+
+    page.goto(page.url.partition("?")[0])
+    expect(lesson.words).to_contain_text("Exercise 1 for Zoë")
+    expect(lesson.button("Part 3: Predict the sentinel")).to_contain_text("✓")
+    lesson.press("Show the answer")  # too late to spoil the mark
+    expect(lesson.marking).to_be_visible()
+    lesson.press("Your marks")
+    with page.expect_download() as saved:
+        lesson.press("Save my marks")
+    (row,) = csv.DictReader(io.StringIO(saved.value.path().read_text(encoding="utf-8-sig")))
+    assert (row["student"], row["lesson"], row["result"]) == ("Zoë", "greedy", "right")
+
+
+def test_two_caps_open_in_compare_and_survive_a_reload(visit):
+    page = visit("/learn?lesson=traps&part=6")
+    Lesson(page).press("Open in Compare")
+    expect(page).to_have_url(re.compile(r"/compare\?.*max_detections"))
+    for shown in (page, page.reload() and page, visit(page.url)):
+        player = Player(shown)
+        expect(player.element).to_contain_text("most boxes in 2")
+        expect(player.element).to_contain_text("most boxes out 2")
+        expect(player.element).to_contain_text(re.compile("C is capped|caps C|C.*capped"))
 
 
 def test_a_lessons_scene_opens_in_explore_with_its_method(visit):
     page = visit("/learn?lesson=chain")
-    button(page, "Open in Explore").click()
-    expect(button(page, "Scene: A chain of three boxes")).to_be_visible()
-    expect(page.get_by_test_id("nms-formula")).to_contain_text("max over")
+    Lesson(page).press("Open in Explore")
+    expect(page.get_by_role("button", name="A chain of three boxes")).to_be_visible()
+    expect(page).to_have_url(re.compile("method=fast"))
 
 
-def test_a_drawn_scene_is_not_replaced_without_asking(visit):
-    page = visit(f"/?{urlencode(links.to_query(DRAWN))}")
-    for choice, title in (("Keep it", "My own"), ("Replace it", "Two boxes on one horse")):
-        page.get_by_role("link", name="Learn").click()
-        button(page, "Open in Explore").click()
-        with page.expect_download() as saved:
-            button(page, "Save my scene").click()
-        assert b"0.77" in saved.value.path().read_bytes()
-        button(page, choice).click()
-        expect(page.get_by_role("dialog")).to_have_count(0)
-        if choice == "Keep it":
-            page.get_by_role("link", name="Explore").click()
-        expect(button(page, f"Scene: {title}")).to_be_visible()
+def test_a_teachers_picture_shows_and_a_lesson_goes_on_after_a_restart(start_app, page, tmp_path):
+    Image.new("RGB", (60, 40), "teal").save(tmp_path / "queue.png")
+    text = "---\ntitle: Mine\nsample: horses\n---\n## One\n![A queue](queue.png)\n## Two\nText"
+    (tmp_path / "mine.md").write_text(text, encoding="utf-8")
+    server = start_app("--lessons", str(tmp_path))
+    page.goto(f"{server.url}/learn?lesson=mine")
+    expect(page.get_by_role("img", name="A queue")).to_have_js_property("naturalWidth", 60)
+    lesson = Lesson(page)
+    server.stop()
+    lesson.press("Next part")
+    server.start()
+    expect(lesson.heading).to_have_text("Two")

@@ -7,19 +7,22 @@ from playwright.sync_api import expect
 
 import nms_core as nms
 from nms_core.lessons.fresh import exercise
+from tests.browser.lesson import COURSE, Lesson
 from tests.browser.player import Player, choose_method, start_from, step_through
-from tests.browser.test_compare import rows
-from tests.browser.test_learn import COURSE, button, pick
 from tests.browser.test_share import download, open_share
 
 CHAIN = [[x, 100, x + 200, 300] for x in (100, 150, 200)]
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name).locator("visible=true")
 
 
 def go_to(page, name):
     page.get_by_test_id("stHeader").get_by_role("link", name=name).first.click()
 
 
-def test_the_teaching_walk(visit, new_page, settle, tmp_path):
+def test_the_teaching_walk(visit, new_page, tmp_path):
     page = visit("/", permissions=["clipboard-read"])
     start_from(page, "Blank canvas")
     button(page, "Start a blank canvas").click()
@@ -37,21 +40,17 @@ def test_the_teaching_walk(visit, new_page, settle, tmp_path):
         step_through(player, trace)
 
     go_to(page, "Compare")
-    expect(rows(page).first).to_contain_text("Fast NMS removes C because of B")
+    expect(page.get_by_text("Fast NMS removes C because of B").first).to_be_visible()
 
     go_to(page, "Learn")
-    page.get_by_role("combobox").first.click()
-    page.get_by_role("option", name=COURSE["greedy"].title).click()
-    part = next(part for part in COURSE["greedy"].parts if part.exercise)
-    page.get_by_role("radio", name=part.heading).click()
+    lesson, part = Lesson(page), COURSE["greedy"].parts[2]
+    page.get_by_label("Lesson", exact=True).select_option("greedy")
+    lesson.press(f"Part 3: {part.heading}")
     question = exercise(part, part.seed)
-    expect(page.get_by_text(question.prompt)).to_be_visible()
+    expect(lesson.words).to_contain_text(question.prompt)
     expect(player.step).to_have_count(0)
-    for row in question.answer:
-        pick(page, row)
-    expect(page.get_by_text("Picked:").last).to_be_visible()
-    button(settle(page), "Check my answer").click()
-    expect(page.get_by_text("Right:")).to_be_visible()
+    lesson.answer(question.answer)
+    expect(lesson.marking).to_contain_text("Right:")
 
     go_to(page, "Explore")
     expect(button(page, "Scene: Blank canvas")).to_be_visible()

@@ -123,6 +123,13 @@ def hits(kept, truth, matching=0.5):
     return len(truth) - len(free)
 
 
+def average_precision(kept, truth):
+    """At each of 101 levels of recall, the best precision that reaches it."""
+    best = [ranked(kept)[:count] for count in range(1, len(kept) + 1)]
+    points = [(hits(some, truth) / len(truth), hits(some, truth) / len(some)) for some in best]
+    return sum(max([p for r, p in points if r >= at / 100], default=0) for at in range(101)) / 101
+
+
 def perfect(kept, truth):
     return hits(kept, truth) == len(kept) == len(truth)
 

@@ -1,6 +1,10 @@
 """Every number in the lessons, inside its phrase, worked out again from the scene files."""
 
 import math
+import re
+
+import numpy as np
+from shapely import Polygon
 
 from tests.lessons import by_hand as hand
 from tests.lessons.by_hand import greedy, hits, iou, names, perfect, scene, shared
@@ -21,15 +25,18 @@ PUBLISHED = {
 }
 # Digits in definitions, and counts of things other than boxes.
 DEFINITIONS = {
+    "iou": ["never less than zero"],
     "greedy": [r"\begin{cases} 0 &"],
     "crowds": [r"\left(d^2 / c^2\right)", "two ways out"],
     "soft": [r"\big(1 - \mathrm{IoU}", r"b_j)^2 / \sigma"],
     "chain": ["Where the two part"],
-    "matrix": [r"f = 1 - \mathrm{IoU}", "SOLOv2"],
+    "matrix": [r"f = 1 - \mathrm{IoU}", "SOLOv2", "Weights above 1"],
+    "duplicates": ["PETS 2009"],
+    "code": ["line's `+ 1` come"],
     "darknet": [r"p_{jc} \leftarrow 0", "probability to zero"],
     "traps": ["w = x_2 - x_1 \\qquad h = y_2 - y_1", "two libraries"],
     "thresholds": [
-        *("Two IoUs, two jobs", "Two settings", "the two thresholds"),
+        *("Two IoUs, two jobs", "Two settings", "the two thresholds", "PETS 2009"),
         *("| F1 |", "| Best F1 |", "F1 treats", r"F_1 = \frac{2 \, P R}{P + R}"),
     ],
 }
@@ -141,7 +148,7 @@ def chain_lesson():
 
 
 def matrix_lesson():
-    boxes, _ = scene("chain")
+    boxes, _ = scene("compensation")
     a, b, c = boxes
     from_a, from_b, cover = 1 - iou(a, c), 1 - iou(b, c), 1 - iou(a, b)
     yield f"holds {iou(a, c):.2f} from A, and {iou(b, c):.2f} from B"
@@ -159,6 +166,14 @@ def matrix_lesson():
     yield f"B stays at {at_once['B']:.2f}"
     assert math.isclose(math.exp(-2.0 * 0.6**2), hand.gaussian(0.6, 0.5))
     yield "its 2.0 is our 0.5"
+    boxes, _ = scene("close-duplicate")
+    a, b, c = boxes
+    yield f"a compensation of {iou(a, b):.3f}"
+    yield f"a weight of {1 - iou(b, c):g}, and dividing makes it 1 / {1 - iou(a, b):.3f}"
+    yield f"= **{(1 - iou(b, c)) / (1 - iou(a, b)):.1f}**"
+    yield f"its compensation is 0 and its row is divided by {hand.linear(0)}"
+    yield f"No cell of that row is above {max(1 - iou(a, other) for other in (b, c)):g}"
+    yield f"C stays at {hand.matrix(boxes, lambda overlap: 1 - overlap)[2].score:.2f}"
 
 
 def masks_lesson():
@@ -243,8 +258,115 @@ def thresholds_lesson():
     yield f"At 0.25, B is gone and it is {high} / {len(GRID)} = **{high / len(GRID):.3f}**"
     frames = hand.labelled_set()
     yield f"all {len(frames)} bundled frames"
+    boxes, truth = scene("soft")
+    low, middle, high = (greedy(boxes, t) for t in (0.5, 0.7, 0.9))
+    assert [names(low), names(middle), names(high)] == ["A and D", "A, B and D", "A, B, C and D"]
+    yield f"At 0.5, B is lost and the AP is {hand.average_precision(low, truth):.3f}"
+    yield f"At 0.7 it is {hand.average_precision(middle, truth):.3f}"
+    yield "At 0.9 the duplicate C gets in"
+    yield f"falls only to {hand.average_precision(high, truth):.3f}"
     for threshold in (0.1, 0.3, 0.5, 0.7):
         yield "| {} | {:.2f} | {:.2f} |".format(threshold, *hand.best_f1(frames, threshold))
+
+
+def rotated_lesson():
+    found = hand.document("lessons/scenes/lorries.json")
+    a, b, _, d = shapes = [Polygon(row[:4]) for row in found["candidates"]]
+    boxes = [
+        hand.Box(*map(round, s.bounds), row[4])
+        for s, row in zip(shapes, found["candidates"], strict=True)
+    ]
+    truth = [hand.Box(*Polygon(row[:4]).bounds) for row in found["truth"]]
+    length, width = (math.dist(*a.exterior.coords[at : at + 2]) for at in (0, 1))
+    yield f"{WORDS[len(truth)].title()} lorries"
+    yield f"covers {length:g} × {width:g} = {a.area:,.0f} pixels"
+    yield f"upright box covers {size(boxes[0])}"
+    assert boxes[1] not in greedy(boxes)
+    yield f"A and B overlap by **{iou(*boxes[:2]):.2f}**"
+    works = [t for t in GRID if perfect(greedy(boxes, t), truth)]
+    yield f"from {works[0]} to {works[-1]} works"
+    yield f"now overlap by **{a.intersection(b).area:g}**"
+    both, either = a.intersection(d).area, a.union(d).area
+    yield f"shares {both:,.0f} pixels with A, of {either:,.0f} in either: {both / either:.2f}"
+
+    def blobs(other):
+        """1 − Hellinger's distance, for equal gaussians that lie side by side."""
+        bhattacharyya = a.centroid.distance(other.centroid) ** 2 / (8 * width**2 / 12)
+        return 1 - math.sqrt(1 - math.exp(-bhattacharyya))
+
+    yield f"get {blobs(b):.2f}, and A and D get {blobs(d):.2f}"
+    yield f"where their IoU is {both / either:.2f}"
+
+
+def seams_lesson():
+    (a, b), (car,) = scene("seam")
+    both = shared(a, b).width
+    assert a.width == b.width and greedy([a, b]) == [a, b] and greedy([a, b], 0.5, hand.ios) == [a]
+    yield f"Each is {a.width} wide, and they share {both}"
+    yield f"{both} / {b.x2 - a.x1} = **{iou(a, b):.2f}**, so the car is counted twice"
+    yield f"{both} / {a.width} = {hand.ios(a, b):.2f}"
+    yield f"with the car is {iou(a, car):.2f}"
+    assert iou(a._replace(x2=b.x2), car) == 1
+    yield f"its score of {a.score:.2f}"
+    (a, b, c), _ = scene("two-models")
+    models, total = (
+        len(set(hand.document("lessons/scenes/two-models.json")["sources"])),
+        a.score + b.score,
+    )
+    yield f"edges, {a.x1} and {b.x1}, become ({a.score} × {a.x1} + {b.score} × {b.x1}) / {total}"
+    yield f"= **{(a.score * a.x1 + b.score * b.x1) / total:g}**"
+    yield f"their mean, {total / 2}"
+    yield f"C, at {c.score:.2f}, was seen by only one of the {WORDS[models]} models"
+    yield f"falls to **{c.score / models:.2f}**"
+
+
+def ran(code, boxes, **given):
+    """The variables that a lesson's code leaves, on these boxes."""
+    ious = np.array([[iou(a, b) for b in boxes] for a in boxes])
+    variables = {"np": np, "n": len(boxes), "rows": np.arange(len(boxes)), "ious": ious, **given}
+    exec(code, variables)
+    return variables
+
+
+def code_lesson():
+    text = (hand.DATA / "lessons" / "14-code.md").read_text(encoding="utf-8")
+    blocks = re.findall(r"```python\n(.*?)```", text, re.S)
+    shift, swaps, transpose, step_back = blocks
+    yield from (" ".join(block.split()) for block in blocks)
+
+    def named(rows):
+        return names([boxes[row] for row in rows])
+
+    boxes, _ = scene("three-horses")
+    given = {"order": np.arange(len(boxes)), "t": 0.5}
+    assert named(ran(shift, boxes, **given)["keep"]) == names(greedy(boxes))
+    first = ran(shift + "    break", boxes, **given)
+    yield f"`inds` is {first['inds'].tolist()}, which means {named(first['order'])}"
+    yield f"you would get {named(first['inds'])}"
+
+    boxes, _ = scene("soft")
+    scores = np.array([box.score for box in boxes])
+    after = ran(swaps, boxes, scores=scores, f=lambda x: np.where(x > 0.3, 1 - x, 1))
+    assert np.allclose(scores, [box.score for box in hand.soft(boxes, hand.linear)])
+    yield f"giving {named(after['rows'])}"
+
+    boxes, _ = scene("compensation")
+    after = ran(transpose, boxes, f=lambda x: 1 - x)
+    decayed = [box.score for box in hand.matrix(boxes, lambda x: 1 - x)]
+    assert np.allclose(after["decay"] * [box.score for box in boxes], decayed)
+    (held,) = set(after["comp"][1])
+    yield f"all of row B holds {held:.2f}"
+    (least,) = set(ran(transpose.replace(".T", ""), boxes, f=lambda x: 1 - x)["decay"])
+    yield f"every minimum is {least:g}"
+
+    boxes, _ = scene("two-empty")
+    objectness = hand.document("lessons/scenes/two-empty.json")["objectness"]
+    yield f"{named(np.flatnonzero(np.equal(objectness, 0)))} have none"
+    after = ran(step_back, boxes, objectness=objectness)
+    yield f"{named(after['rows'][: after['last'] + 1])} go on"
+    after = ran(step_back.replace("i -= 1", "pass"), boxes, objectness=objectness)
+    going_on = after["rows"][: after["last"] + 1]
+    yield f"{named(row for row in going_on if not objectness[row])} slips through"
 
 
 def confirmed(lesson):

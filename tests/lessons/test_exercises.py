@@ -4,7 +4,7 @@ from itertools import combinations
 import pytest
 
 from nms_core import InputError
-from nms_core.lessons import load_course
+from nms_core.lessons.course import load_course
 from nms_core.lessons.exercises import Challenge
 from nms_core.lessons.fresh import exercise
 from nms_core.methods import configure

@@ -1,10 +1,14 @@
 import json
 import os
+import re
 
 import pytest
 
-from nms_core import InputError
-from nms_core.lessons import FOLDER_VARIABLE, Lesson, load_course, read_lesson
+from nms_core import METHODS, InputError
+from nms_core.lessons.course import load_course
+from nms_core.lessons.index import FOLDER_VARIABLE, lesson_query
+from nms_core.lessons.lesson import Lesson
+from nms_core.lessons.reading import read_lesson
 from nms_core.trace import record
 
 SCENE = {"nms_scene": 1, "candidates": [[0, 0, 100, 100, 0.9], [25, 0, 125, 100, 0.8]]}
@@ -26,14 +30,46 @@ def test_the_bundled_course_is_whole():
     assert list(course) == [
         *("iou", "duplicates", "greedy", "crowds", "soft", "chain"),
         *("matrix", "masks", "darknet", "traps", "thresholds"),
+        *("rotated", "seams", "code"),
     ]
     for lesson in course.values():
         assert isinstance(lesson, Lesson), lesson
-        assert any("$$" in part.text for part in lesson.parts), f"{lesson.name} has no formula"
         for part in lesson.parts:
             assert part.scene.credit
             for lane in part.lanes:
                 assert part.step <= len(record(part.scene.detections, lane).steps)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_each_method_has_a_lesson_that_shows_it(method):
+    query = lesson_query(method)
+    part = load_course()[query["lesson"]].parts[int(query["part"]) - 1]
+    assert method in [lane.method.name for lane in part.lanes]
+
+
+def test_no_lesson_uses_a_withdrawn_photo_and_pets_is_credited_in_the_text():
+    for lesson in load_course().values():
+        for part in lesson.parts:
+            assert part.scene.sample != "kite"
+            assert ("PETS 2009" in part.text) == (part.scene.sample == "pedestrians")
+
+
+def test_a_picture_beside_a_lesson_travels_in_it_and_one_elsewhere_is_only_a_link(write, tmp_path):
+    (tmp_path / "my pictures").mkdir()
+    (tmp_path / "my pictures" / "café.png").write_bytes(b"picture")
+    text = "![A queue](<my pictures/café.png>) ![Far](https://example.org/a.png)"
+    html = read_lesson(write(START + text)).parts[0].html
+    assert re.findall("<img[^>]*>", html) == [
+        '<img src="data:image/png;base64,cGljdHVyZQ==" alt="A queue">'
+    ]
+    assert 'href="https://example.org/a.png"' in html
+
+
+def test_a_lessons_text_stays_text(write):
+    text = r"<b>a</b> [b](javascript:c) $\text{<b>d</b>} \href{javascript:e}{f} i<j$ for $5 or $6"
+    html = read_lesson(write(START + text)).parts[0].html
+    assert "<b>" not in html and "href" not in html
+    assert "<mo>&lt;</mo>" in html and "for $5 or $6" in html
 
 
 def test_a_title_some_text_and_a_scene_are_enough(write):
@@ -87,6 +123,12 @@ def block(keys):
         (block("sliders: [sigma]"), "no slider 'sigma'"),
         (block("exercise: threshold"), "needs one of the sliders"),
         (block("exercise: threshold\nsliders: iou_threshold"), "needs ground truth"),
+        (block("switches: [sigma]"), "no switch 'sigma'"),
+        (block("figure: pie"), "figure cannot be 'pie'. It is corners, weights or"),
+        (block("figure: precision-recall"), "needs ground truth"),
+        (START + "![A queue](gone.png)", "the picture gone.png cannot be read"),
+        (START + "![My notes](mine.md)", "the picture mine.md must be one of .png"),
+        (START + r"$x^$", "the formula 'x^' cannot be read"),
         (block("seed: 3"), "seed is only for an exercise"),
     ],
 )
@@ -109,7 +151,7 @@ def test_a_teachers_folder_adds_and_replaces_and_a_broken_lesson_harms_no_other(
     write("No front matter", "5-broken")
     monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
     course = load_course()
-    assert list(course)[-4:] == ["thresholds", "first", "broken", "last"]
+    assert list(course)[-4:] == ["code", "first", "broken", "last"]
     assert course["greedy"].title == "Mine"
     assert [name for name, found in course.items() if isinstance(found, InputError)] == ["broken"]
 

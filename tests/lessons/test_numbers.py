@@ -3,8 +3,9 @@ import re
 import pytest
 
 from nms_core.lessons.course import BUNDLED
-from nms_core.lessons.lesson import lesson_name, read_lesson
+from nms_core.lessons.reading import lesson_name, read_lesson
 from nms_core.methods import configure, run
+from nms_core.trace import record
 from tests.lessons import by_hand as hand
 from tests.lessons.claims import confirmed
 
@@ -50,7 +51,7 @@ def test_a_new_number_is_caught(addition):
 def test_a_changed_number_is_caught():
     with pytest.raises(AssertionError, match="does not say"):
         unconfirmed(prose("greedy").replace("0.66", "0.67"), confirmed("greedy"))
-    assert unconfirmed(prose("greedy").replace("= 0.5:", "= 0.55:"), confirmed("greedy"))
+    assert unconfirmed(prose("greedy").replace("= 0.5", "= 0.55"), confirmed("greedy"))
 
 
 def test_defaults_that_lessons_quote():
@@ -82,9 +83,32 @@ def test_defaults_that_lessons_quote():
         ("traps", 4, ["A and C"]),
         ("traps", 5, ["A", "A and C"]),
         ("thresholds", 2, ["A"]),
+        ("thresholds", 5, ["A and D"]),
+        ("rotated", 0, ["A and C"]),
+        ("rotated", 1, ["A, B and C"]),
+        ("rotated", 2, ["A, B and C"]),
+        ("seams", 0, ["A and B"]),
+        ("seams", 1, ["A"]),
     ],
 )
 def test_the_player_shows_what_the_text_says(name, part, kept):
     shown = read_lesson(LESSONS[name]).parts[part]
     rows = [run(shown.scene.detections, lane).indices for lane in shown.lanes]
     assert [hand.names([hand.Box(0, 0, 0, 0, name=chr(65 + r)) for r in x]) for x in rows] == kept
+
+
+def shown(name, part):
+    part = read_lesson(LESSONS[name]).parts[part]
+    return record(part.scene.detections, part.lanes[0])
+
+
+def test_the_players_numbers_are_those_of_the_text():
+    merged, fused = shown("seams", 1).result, shown("seams", 2).result
+    assert (merged.boxes.tolist(), merged.scores.tolist()) == ([[150, 115, 390, 235]], [0.9])
+    assert [fused.boxes[0, 0], *fused.scores] == pytest.approx([68, 0.75, 0.4])
+    blobs = shown("rotated", 2).pairs()
+    measured = dict(zip(zip(blobs.first, blobs.second, strict=True), blobs.overlap, strict=True))
+    assert [measured[0, 1], measured[0, 3]] == pytest.approx([0.09, 0.76], abs=0.005)
+    close = shown("matrix", 4)
+    weights = close.matrices(len(close.steps) - 1, close.ranked).weights
+    assert weights[1, 2] == pytest.approx(6.1, abs=0.05)

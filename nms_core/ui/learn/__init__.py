@@ -1,1 +1,1 @@
-"""The Learn page: lessons beside the player."""
+"""The Learn page."""
