@@ -1,0 +1,3 @@
+// build.py puts the real values in place of this module.
+
+export const SITE = {};
