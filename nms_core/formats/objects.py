@@ -251,6 +251,18 @@ def pair_by_position(candidates: Dataset[Boxes], truth: Dataset[Boxes]) -> bool:
     sources = candidates.source, truth.source
     if _LIST not in sources and sources != (_NAMED_LIST, _NAMED_LIST):
         return False
+    # A table has no row for an empty image, and its rows may lie in any order.
+    files = [side for side in (candidates, truth) if side.source not in (_LIST, _NAMED_LIST)]
+    for table in (side for side in files if all(image.width is None for image in side.images)):
+        ids = [str(image.id) for image in table.images]
+        positions = set(map(str, range(len(truth if table is candidates else candidates))))
+        if "0" in ids and positions.issuperset(ids):
+            return False  # its ids are the positions
+        if ids not in (sorted(ids), sorted(ids, key=lambda text: (len(text), text))):
+            raise InputError(
+                f"The images of {table.source} are in no order, so a list cannot pair with them"
+                ' by position. Sort it, or give each item of the list its "image_id".'
+            )
     if len(candidates) != len(truth):
         raise InputError(
             f"Lists pair by position, but the candidates have {len(candidates):,} images and the"

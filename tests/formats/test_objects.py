@@ -58,6 +58,14 @@ def test_lists_pair_by_position_and_never_by_a_chance_id():
         align(nms.read(perfect[1:]), truth)
 
 
+def test_a_tables_row_order_never_decides_the_pairing():
+    found = [{"boxes": [box], "scores": [0.9]} for box in BOXES] + [{"boxes": [], "scores": []}]
+    table = pd.DataFrame(BOXES, columns=["x1", "y1", "x2", "y2"]).assign(image=[0, 1])
+    assert nms.evaluate(found, table[::-1], "greedy").f1 == 1
+    with pytest.raises(nms.InputError, match="in no order"):
+        nms.evaluate(found[:2], table.assign(image=["a", "b"])[::-1], "greedy")
+
+
 @pytest.mark.parametrize(
     "items, words",
     [
