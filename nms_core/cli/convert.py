@@ -59,23 +59,23 @@ def _check_output(arguments: argparse.Namespace) -> None:
 
 def load_files(arguments: argparse.Namespace, kind: Kind | None) -> formats.Loaded:
     _check_output(arguments)
-    sources = [
+    files = [
         from_stream("stdin", sys.stdin.buffer) if name == "-" else name for name in arguments.files
     ]
     try:
-        return _load(sources, kind=kind, **options.reading_keywords(arguments))
+        return _load(files, kind=kind, **options.reading_keywords(arguments))
     except formats.UnclearReading as error:
         error.flag_prefix = "--"  # this command reads one side only
         raise
 
 
-def _load(sources: list[Any], **keywords: Any) -> formats.Loaded:
+def _load(files: list[Any], **keywords: Any) -> formats.Loaded:
     if not sys.stderr.isatty():
-        return formats.load(sources, **keywords)
+        return formats.load(files, **keywords)
     from tqdm import tqdm
 
     with tqdm(total=1, delay=1, leave=False, bar_format="Reading {percentage:3.0f}% {bar}") as bar:
-        return formats.load(sources, progress=lambda done, _: bar.update(done - bar.n), **keywords)
+        return formats.load(files, progress=lambda done, _: bar.update(done - bar.n), **keywords)
 
 
 def put_out(dataset: Dataset[Any], arguments: argparse.Namespace, notices: list[str]) -> None:

@@ -15,10 +15,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     convert.add_files(parser)
     options.add_method(parser, default=None)
     options.add_saved_settings(parser)
+    parser.add_argument(
+        "--classes", nargs="+", metavar="A,B", help="keep only these, by name or by number"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
     keywords = options.all_keywords(arguments)
+    if arguments.classes:
+        names = (name.strip() for names in arguments.classes for name in names.split(","))
+        keywords["classes"] = [name for name in names if name]
     settings = configure(**keywords)
     fuses_folders = "weights" in settings.values and all(map(os.path.isdir, arguments.files))
     if len(arguments.files) > 1 and (keywords.get("weights") or fuses_folders):

@@ -46,13 +46,18 @@ def _pixels(file: File) -> NDArray[Any]:
         return pixels
 
 
+def is_in_colour(file: File) -> bool:
+    with photos.opened(file) as image:
+        return image.mode in ("RGB", "RGBA")
+
+
 def look_like_masks(files: list[File]) -> bool:
     """Neighbouring pixels of a photo are rarely equal, and those of a mask nearly always."""
     marked = False
     for pixels in (_pixels(file) for file in files[:: len(files) // _CHECKED_FILES + 1]):
         if 4 * np.count_nonzero(np.diff(pixels)) >= pixels.size:
             return False
-        marked |= bool(pixels.any() and not pixels.all())
+        marked |= bool(pixels.min() < pixels.max())
     return marked
 
 

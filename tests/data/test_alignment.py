@@ -170,3 +170,20 @@ def test_real_yolo_numbers_are_noticed_and_mapped(shared):
     with pytest.raises(ClassMismatch, match="yolo-to-coco"):
         align(yolo, objects)
     assert align(yolo, objects, "yolo-to-coco").truth_labels == dict(enumerate(COCO_IDS))
+
+
+def test_two_file_names_outweigh_one_serial_number():
+    sides = dataset([ImageInfo(0, "a.jpg")], [[0]]), truth([ImageInfo(0, "b.jpg")], [[0]])
+    with pytest.raises(InputError, match="None of the candidates' images"):
+        align(*sides)
+
+
+@pytest.mark.parametrize("ours", [[1, 2], [2, 1]])
+def test_the_boxes_show_whether_bare_numbers_are_ids_or_stems(ours):
+    def apart(side):
+        boxes = side.items.boxes + np.array([[0], [500]])
+        return replace(side, items=replace(side.items, boxes=boxes))
+
+    theirs = truth([ImageInfo(1, "2.jpg"), ImageInfo(2, "1.jpg")], [[0], [0]])
+    aligned = align(apart(dataset(ours, [[0], [0]])), apart(theirs))
+    assert np.array_equal(aligned.candidates.items.boxes, aligned.truth.items.boxes)

@@ -11,11 +11,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nms_core import Dataset, Detections, suppress
+from nms_core import Dataset, Detections, GroundTruth, suppress
 from nms_core.cli import main
-from nms_core.formats import read, to_coco, to_csv
+from nms_core.data.images import image_name
+from nms_core.formats import read, to_coco, to_csv, write
 from nms_core.formats.common.photos import name_key
+from nms_core.formats.registry import WRITERS
 from nms_core.model import ImageInfo
+from nms_core.model.corners import corners_of_cxcywhr, upright_bounds
 from tests.formats import examples
 from tests.formats.examples import CSV, class_names, named, opened
 
@@ -54,11 +57,11 @@ def test_negative_numbers_stay_numbers():
     assert to_csv(one_box(-2, -1)).endswith(b"\n-2,-1,0.5,0,0,9,9\n")
 
 
-@pytest.mark.parametrize("write", [to_csv, to_coco])
+@pytest.mark.parametrize("encode", [to_csv, to_coco])
 @pytest.mark.parametrize("case", examples.EXAMPLES)
-def test_what_is_written_reads_back(case, write):
+def test_what_is_written_reads_back(case, encode):
     first = opened("a", examples.EXAMPLES[case][0])
-    again = opened("b", write(first))
+    again = opened("b", encode(first))
     np.testing.assert_allclose(again.items.boxes, first.items.boxes)
     assert (type(again.items), again.normalised) == (type(first.items), first.normalised)
     assert [name_key(i.id) for i in again.images] == [name_key(i.id) for i in first.images]
@@ -148,3 +151,50 @@ def test_a_small_file_from_standard_input_needs_no_heavy_library():
     )
     done = subprocess.run([sys.executable, "-c", script], input=CSV.encode(), capture_output=True)
     assert (done.returncode, done.stdout) == (0, CSV.encode())
+
+
+def car_park(scored, rotated):
+    boxes = [[60, 40, 50, 20, 0.5], [120, 50, 30, 60, -2], [30, 30, 20, 10, 0]]
+    corners, names = corners_of_cxcywhr(boxes), {0: "car", 1: "no"}
+    shapes = corners if rotated else upright_bounds(corners)
+    if scored:
+        items = Detections(shapes, [1, 0.5, 0.25], [0, 1, 0], class_names=names)
+    else:
+        items = GroundTruth(shapes, [0, 1, 0], class_names=names, ignored=[0, 1, 0])
+    images = ImageInfo(4, "a.jpg", 200, 100), ImageInfo(5, "b.jpg", 200, 100)
+    return Dataset(images, [0, 2, 3], items)
+
+
+@pytest.mark.parametrize("rotated", [False, True])
+@pytest.mark.parametrize("scored", [False, True])
+@pytest.mark.parametrize("format", WRITERS)
+def test_every_writer_reads_back(format, scored, rotated, tmp_path):
+    first = car_park(scored, rotated)
+    write(first, tmp_path / "out", format)
+    again = read(tmp_path / "out", image_size=(200, 100))
+    assert [name_key(image_name(image)) for image in again.images] == ["a", "b"]
+    assert (type(again.items), again.offsets.tolist()) == (type(first.items), [0, 2, 3])
+    np.testing.assert_allclose(again.items.boxes, first.items.boxes, atol=1e-6)
+    if rotated:
+        np.testing.assert_allclose(again.items.corners, first.items.corners, atol=1e-6)
+    if scored:
+        assert again.items.scores.tolist() == [1, 0.5, 0.25]
+    elif "ignored" in WRITERS[format].keeps:
+        assert again.items.ignored.tolist() == [False, True, False]
+    assert (scored and format == "coco") or class_names(again) == ["car", "no", "car"]
+
+
+def test_a_folder_is_written_only_where_nothing_is_lost(command, tmp_path):
+    content = CSV.replace("a.jpg", "../../up.jpg")
+    assert command("convert a --to labelme -o out", a=content)[0] == 0
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["up.json"]
+    assert "exists already" in command("convert a --to dota -o out")[2]
+    assert "input folder" in command("convert out --to dota -o out/more")[2]
+    assert "needs the size" in command("convert a --to yolo -o other")[2]
+    assert not (tmp_path / "other").exists()
+
+
+def test_rotated_boxes_are_printed_with_their_corners(command):
+    printed = command("run a", a=to_coco(car_park(scored=True, rotated=True)))[1]
+    assert printed.startswith("image,label,score,x1,y1,x2,y2,corner1_x,")
+    np.testing.assert_allclose(opened("b", printed).items.corners, car_park(1, 1).items.corners)

@@ -88,13 +88,16 @@ def _sort_out(files: list[File]) -> tuple[list[File], list[File]]:
     return pictures, kept if kept or pictures else others
 
 
-def _masks_among(pictures: list[File], must_be_named: bool) -> list[File]:
+def _masks_among(pictures: list[File], must_be_named: bool, kind: Kind | None) -> list[File]:
+    """Those named as masks; or else any that look it, in colour only if given as ground truth."""
     alike = defaultdict(list)
     for file in pictures:
         if split_name(file.name)[2] == ".png":
             alike[png_masks.is_named_as_mask(file.name), siblings_name(file.name)].append(file)
     named = must_be_named or any(is_named for is_named, _ in alike)
-    groups = (files for (is_named, _), files in alike.items() if is_named == named)
+    groups = [files for (is_named, _), files in alike.items() if is_named == named]
+    if not named and kind != "truth":
+        groups = [files for files in groups if not png_masks.is_in_colour(files[0])]
     return [file for files in groups if png_masks.look_like_masks(files) for file in files]
 
 
@@ -104,9 +107,9 @@ def _parse(
     """The boxes and the photos. Masks are read where no other file gives ground truth."""
     pictures, others = _sort_out(files)
     found = parse(others)
-    masks = _masks_among(pictures, must_be_named=bool(found.files))
+    masks = _masks_among(pictures, bool(found.files), kind)
     has_truth = any(parsed.scores is None and not parsed.undecided for parsed in found.files)
-    if masks and not has_truth and not (kind == "candidates" and found.files):
+    if masks and not has_truth and kind != "candidates":
         more = parse(masks)
         found.files += more.files
         found.formats |= more.formats

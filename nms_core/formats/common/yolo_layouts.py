@@ -13,6 +13,7 @@ import numpy as np
 
 from nms_core.formats.common.source import Declared
 from nms_core.model.checks import Flags, Floats, Ints
+from nms_core.model.corners import not_convex
 
 _SHAPE_COLUMNS = {
     "box": "cx,cy,w,h",
@@ -186,18 +187,19 @@ def _is_traced(outlines: Floats) -> bool:
     points = outlines.reshape(len(outlines), -1, 2)
     steps = np.linalg.norm(points - np.roll(points, 1, axis=1), axis=2)
     even = steps[:, :3].max(axis=1) <= 1.5 * steps[:, 3:].max(axis=1, initial=0)
-    return points.shape[1] >= 12 and bool(even.all())
+    direct = steps.sum(axis=1) <= 3 * np.ptp(points, axis=1).sum(axis=1)
+    return points.shape[1] >= 12 and bool((even & direct).all())
 
 
 def _are_parallelograms(corners: Floats) -> bool:
     a, b, c, d = corners.reshape(-1, 4, 2).transpose(1, 0, 2)
     gaps, diagonals = np.abs(a + c - b - d).sum(axis=1), np.abs(a - c).sum(axis=1)
-    return bool((gaps <= 0.01 * diagonals + 1e-5).all())
+    return bool((gaps <= 0.01 * diagonals + 1e-5).mean() >= 0.5)
 
 
 class _Keypoints(NamedTuple):
     found: int
-    strays: int  # outside their box
+    strays: int  # outside their box, or with a lone 0 where a missing point has two
     far: int  # well outside it
     step: float  # how much each number differs from its like in the keypoint before
     flagged: bool  # every third number is a label's 0, 1 or 2
@@ -208,6 +210,7 @@ class _Keypoints(NamedTuple):
         found = (points[..., :2] > 0).any(axis=2)  # 0, 0 is a point that was not found
         offsets, sizes = np.abs(points[..., :2] - shapes[:, None, :2]), shapes[:, None, 2:4]
         strays, far = (((offsets > k * sizes).any(axis=2) & found).sum() for k in (0.55, 0.75))
+        strays += (found & ~points.all(axis=2)).sum()
         steps = np.abs(np.diff(points, axis=1))
         flags = points[..., 2:]
         flagged = np.isin(flags, (0, 1, 2)).all() and flags.size > (1 if 2 in flags else 3)
@@ -233,7 +236,14 @@ def _likely_keypoints(rows: RaggedRows, layouts: list[RowLayout]) -> list[RowLay
         or (2 * fit.far <= fit.found and leaves_image(rows.sample(layout)).mean() < 0.5)
     ]
     best = [layout for layout in likely if not any(fits[o].beats(fits[layout]) for o in likely)]
-    return [layout for layout in best if _keypoint_shape(rows, layout) == _COCO_KEYPOINTS] or best
+    # Every pretrained model has COCO's keypoints, so they win where nothing speaks against them.
+    usual = [
+        layout
+        for layout in best
+        if _keypoint_shape(rows, layout) == _COCO_KEYPOINTS
+        and not any(fits[layout].step > fits[other].step for other in best)
+    ]
+    return usual or best
 
 
 def _keypoint_shape(rows: RaggedRows, layout: RowLayout) -> tuple[int, int]:
@@ -253,7 +263,7 @@ def _likely_tails(
             return ends_in_digits
         if layout.score:
             return not (counts and layout._replace(score=False, track=True) in layouts)
-        return not (counts and len(rows.widths) >= 3 and layout.numbers != 3)
+        return not (counts and len(rows.widths) > 1 and layout.numbers != 3)
 
     return list(filter(is_likely, layouts)) or layouts
 
@@ -273,7 +283,16 @@ def _likely_shapes(rows: RaggedRows, layouts: list[RowLayout]) -> list[RowLayout
     untangled = [layout for layout in polygons if not _is_tangled(rows.sample(layout))]
     if any(_is_traced(rows.sample(layout)) for layout in untangled):
         return untangled
-    return boxes + untangled + _likely_keypoints(rows, poses) or layouts
+    if poses := _likely_keypoints(rows, poses):
+        untangled = [_as_outline_if_bent(rows, layout) for layout in untangled]
+        untangled = [layout for layout in untangled if layout in layouts]
+    return boxes + untangled + poses or layouts
+
+
+def _as_outline_if_bent(rows: RaggedRows, layout: RowLayout) -> RowLayout:
+    if layout.shape == "corners" and not_convex(rows.sample(layout).reshape(-1, 4, 2)).any():
+        return layout._replace(shape="outline")
+    return layout
 
 
 def as_declared(rows: RaggedRows, layouts: list[RowLayout], declared: Declared) -> list[RowLayout]:
