@@ -108,10 +108,10 @@ def _media(paths: list[Path]) -> list[File]:
     return files
 
 
-def _opened(path: Path, arguments: argparse.Namespace) -> Model:
+def _opened(path: Path, arguments: argparse.Namespace, options: DetectOptions) -> Model:
     model = open_model(path, arguments.head, arguments.input_size, allow_pt=True)
     notice(model.description)
-    if model.removes_duplicates:
+    if model.removes_duplicates and not options.has_several_windows:
         notice("This model removes duplicates itself, so there is little NMS to tune.")
     return model
 
@@ -149,12 +149,13 @@ def from_model(path: Path, arguments: argparse.Namespace) -> FromModel:
         files = _media([arguments.images])
     else:
         raise InputError(f"{path} is a model. Name its photos with --data or --images.")
-    model = _opened(path, arguments)
+    model = _opened(path, arguments, options)
     truth = _truth(labels, files, model, arguments) if labels and not arguments.truth else None
     detection = DetectionRun(model, files, options, Memory.shared())
     _work_through(detection)
     found = detection.result()
-    return FromModel(found.candidates, found.photos, truth, model.removes_duplicates)
+    needs_no_nms = model.removes_duplicates and not options.has_several_windows
+    return FromModel(found.candidates, found.photos, truth, needs_no_nms)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -166,7 +167,7 @@ def run(arguments: argparse.Namespace) -> None:
     check_outputs([output, partial], [arguments.model], arguments.images)
     options, files = _options(arguments, arguments.score_threshold), _media(arguments.images)
     memory = Memory(output.with_name(f".{output.name}.progress"))
-    detection = DetectionRun(_opened(arguments.model, arguments), files, options, memory)
+    detection = DetectionRun(_opened(arguments.model, arguments, options), files, options, memory)
     try:
         _work_through(detection)
     except KeyboardInterrupt:

@@ -37,6 +37,11 @@ class DetectOptions:
     flip: bool = False
     stride: int = 1  # every how many frames of a video
 
+    @property
+    def has_several_windows(self) -> bool:
+        """Then even an end-to-end model gives duplicates."""
+        return self.flip or self.tile is not None
+
     def __post_init__(self) -> None:
         if not 0 <= self.score_threshold <= 1:
             raise InputError("--score-threshold must be a number from 0 to 1.")
@@ -80,6 +85,18 @@ def short_names(files: Sequence[File]) -> list[str]:
     folders = zip(*(file.name.split("/")[:-1] for file in files), strict=False)
     shared = len([*takewhile(lambda steps: len(set(steps)) == 1, folders)])
     return [file.name.split("/", shared)[-1] for file in files]
+
+
+def _opened(files: Sequence[File]) -> Iterator[tuple[str, File | Video | InputError]]:
+    taken = set()
+    for name, file in zip(short_names(files), files, strict=True):
+        try:
+            if name in taken:
+                raise InputError(f"{file.name} has the name of an earlier file.")
+            taken.add(name)
+            yield name, Video(file) if is_video(name) else file
+        except InputError as error:
+            yield name, error
 
 
 def _detect_one(model: Model, pixels: Pixels, options: DetectOptions) -> Arrays:
@@ -127,7 +144,7 @@ class DetectionRun:
             raise InputError("There are no photos or videos to detect in.")
         self._model, self._options, self._memory = model, options or DetectOptions(), memory
         self._key = f"{model.fingerprint} {replace(self._options, stride=1)}"
-        self._sources = [*zip(short_names(files), map(self._opened, files), strict=True)]
+        self._sources = list(_opened(files))
         self.total = sum(
             math.ceil(source.length / self._options.stride) if isinstance(source, Video) else 1
             for _, source in self._sources
@@ -141,13 +158,6 @@ class DetectionRun:
     def __len__(self) -> int:
         """How many photos are finished."""
         return len(self._done)
-
-    @staticmethod
-    def _opened(file: File) -> File | Video | InputError:
-        try:
-            return Video(file) if is_video(file.name) else file
-        except InputError as error:
-            return error
 
     def _recall(self, key: str) -> Arrays | None:
         return None if self._memory is None else self._memory.recall(key)
@@ -228,7 +238,7 @@ class DetectionRun:
         if "runs" in arrays:
             sizes = np.repeat(arrays["size"].reshape(-1, 2)[:, ::-1], counts, axis=0)
             masks = Masks(arrays["runs"], np.append(0, arrays["run_counts"].cumsum()), sizes)
-        if self._options.tile or self._options.flip:
+        if self._options.has_several_windows:
             seen = arrays["windows"].tolist()
             numbers = {name: number for number, name in enumerate(dict.fromkeys(seen))}
             sources = np.repeat([numbers[name] for name in seen], arrays["window_counts"])

@@ -102,6 +102,11 @@ def test_a_stopped_run_goes_on_where_it_was():
     assert (model.calls, run.finished, len(run.result().skipped)) == (5, True, 1)
 
 
+def test_a_second_photo_of_one_name_is_not_passed_over_in_silence():
+    (skipped,) = detect(Bright(), [photo(spot(1)), photo(spot(2))]).skipped
+    assert "a.png has the name of an earlier file" in skipped
+
+
 def test_only_the_same_photo_model_and_options_are_remembered(tmp_path):
     model, kept = Bright(), Memory(tmp_path)
 

@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 from PIL import Image
+from sahi.slicing import get_slice_bboxes
 from ultralytics import RTDETR, YOLO
 
 from nms_core import InputError
 from nms_core.detect import DetectOptions, detect, find_media, open_model
+from nms_core.detect.tiles import windows
 
 LOWEST = 0.05
 END_TO_END, WITH_NMS = {"nms": False}, {"nms": True, "conf": LOWEST}
@@ -110,6 +112,14 @@ def test_without_metadata_an_export_is_read_alike_or_refused(
         assert "--head" in str(error)
     else:
         assert bare.layout == declared.layout
+
+
+@pytest.mark.parametrize("size", [(1920, 1080), (641, 300), (1152, 640), (700, 2000)])
+@pytest.mark.parametrize("overlap", [0, 0.2, 0.33])
+def test_tiles_are_cut_as_sahi_cuts_them(size, overlap):
+    _, *tiles = windows(size, (640, 512), overlap, flip=False)
+    boxes = [[one.left, one.top, one.left + one.width, one.top + one.height] for one in tiles]
+    assert boxes == get_slice_bboxes(*size[::-1], 512, 640, False, overlap, overlap)
 
 
 def test_a_classifier_is_refused(tmp_path, monkeypatch):

@@ -39,6 +39,7 @@ def _write(plan: Plan) -> Snippet:
         "This is for AlexeyAB's Darknet. The original has no letterbox argument and no DIoU-NMS.",
         "On the command line, -thresh is the score threshold. The NMS IoU threshold is fixed in"
         " src/detector.c, and nms_kind=greedynms in a .cfg runs DIoU-NMS with beta 0.6.",
+        *plan.numbering_notes,
     ]
     return Snippet("\n".join(lines) + "\n", "c", "nms_darknet.c", notes)
 

@@ -48,6 +48,7 @@ def _write(plan: Plan) -> Snippet:
     notes = [
         "Give fuse() the same candidates that were tuned, with their sources in WEIGHTS' order.",
         "ensemble-boxes drops boxes without area, and takes tied scores in no fixed order.",
+        *plan.numbering_notes,
     ]
     return Snippet(code, "python", "nms_ensemble_boxes.py", notes)
 

@@ -11,7 +11,9 @@ _EARLY_CUT = (
 )
 _CLASS_FILTER = """# The config cannot leave classes out. Do so on each result:
 #     found = result.pred_instances
-#     found = found[torch.isin(found.labels, found.labels.new_tensor(cfg.kept_classes))]"""
+#     kept = {numbers}
+#     found = found[torch.isin(found.labels, found.labels.new_tensor(kept))]"""
+_NUMBERS_BY_NAME = "[model.dataset_meta['classes'].index(name) for name in model.cfg.kept_classes]"
 
 
 def _mmcv_nms(plan: Plan) -> str:
@@ -59,14 +61,17 @@ def _write(plan: Plan) -> Snippet:
         ")",
     ]
     if plan.classes is not None:
-        lines += [_CLASS_FILTER, *plan.class_list("kept_classes")]
+        named = plan.by_name()
+        numbers = "model.cfg.kept_classes" if named.output.numbered else _NUMBERS_BY_NAME
+        lines += [_CLASS_FILTER.format(numbers=numbers), *named.class_list("kept_classes")]
+        notes += named.numbering_notes
     if plan.output.rotated:
         notes.append("This is for MMRotate 1. Version 0.3 takes nms=dict(iou_thr=...) instead.")
     name = "mmrotate" if plan.output.rotated else "mmdetection"
     return Snippet("\n".join(lines) + "\n", "python", f"nms_{name}.py", notes)
 
 
-_NO_CLASS_SETTINGS = ("class_nms", "class_scores", "class_names", "early_classes")
+_NO_CLASS_SETTINGS = ("class_nms", "class_scores", "early_classes")
 _LACKS = ("top_k", "margins", *_NO_CLASS_SETTINGS)
 MMDETECTION = Target(
     "mmdetection",

@@ -49,7 +49,7 @@ def test_ultralytics_is_tuned_and_reported_on_one_class_a_box(sides):
     snippet, remark = code_for("ultralytics", advice)
     own = advice.for_target(TARGETS["ultralytics"])
     assert f"conf={own.settings['score_threshold']}," in snippet.code
-    assert "classes=CLASSES" in snippet.code
+    assert "classes=[" in snippet.code
     # What is left for it: nothing of every third image.
     rows = np.repeat(np.arange(len(candidates)) % 3 > 0, np.diff(candidates.offsets))
     offsets = np.append(0, rows.cumsum())[candidates.offsets]

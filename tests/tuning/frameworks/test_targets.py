@@ -121,6 +121,21 @@ def test_configs_leave_out_the_classes_that_were_not_chosen():
     assert "leave classes out" in TARGETS["mmdetection"].obstacle("greedy", across, classes=[2])
 
 
+def test_ultralytics_takes_class_numbers_from_the_model_and_not_from_the_file(monkeypatch):
+    coco_ids = {1: "person", 3: "car"}
+    code = TARGETS["ultralytics"].export("greedy", {}, None, coco_ids, classes=[1, 3]).code
+    ultralytics, _, run = called(code, "ultralytics", monkeypatch)
+    ultralytics.YOLO().names = {0: "person", 1: "bicycle", 2: "car"}
+    run()
+    assert sorted(ultralytics.YOLO().predict.call_args.kwargs["classes"]) == [0, 2]
+    ultralytics.YOLO().names = {0: "person", 1: "bicycle", 3: "van"}
+    with pytest.raises(KeyError, match="car"):
+        run()
+    assert "kept_classes = ['person']" in (
+        TARGETS["mmdetection"].export("greedy", {}, None, coco_ids, classes=[1]).code
+    )
+
+
 def test_mmdetection_conventions():
     gaussian = mmdetection("soft", {"sigma": 0.3, "score_threshold": 0.05})["nms"]
     assert (gaussian["method"], gaussian["sigma"], gaussian["min_score"]) == ("gaussian", 0.3, 0.05)

@@ -1,7 +1,8 @@
 """A method and its settings, in the terms that other libraries share."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -35,7 +36,8 @@ class Output:
     @classmethod
     def of(cls, items: Detections) -> "Output":
         shapes = items.masks is not None, items.corners is not None
-        return cls(items.class_names, items.numbered, *shapes, items.source_names)
+        sources = {at: items.source_names.get(at, str(at)) for at in range(items.source_count)}
+        return cls(items.class_names, items.numbered, *shapes, sources)
 
     def key(self, given: Class) -> Class:
         """What the exported code calls a class."""
@@ -74,6 +76,29 @@ class Plan:
     def per_class(self) -> dict[Class, Settings]:
         each = {self.output.key(given): own for given, own in self.settings.of_class.items()}
         return {key: each[key] for key in sorted(each) if key in (self.classes or each)}
+
+    def by_name(self) -> "Plan":
+        """With classes known by name, if each that it mentions has a name of its own.
+
+        A file's numbers, such as COCO's ids, need not be those of the model that wrote it.
+        """
+        names = self.output.class_names
+        counts = Counter(names.values())
+        mentioned = [
+            key for key in (*(self.classes or ()), *self.per_class) if isinstance(key, int)
+        ]
+        if all(key in names and counts[names[key]] == 1 for key in mentioned):
+            return replace(self, output=replace(self.output, numbered=False))
+        return self
+
+    @property
+    def numbering_notes(self) -> list[str]:
+        if not (self.output.numbered and (self.classes or self.per_class)):
+            return []
+        return [
+            "Classes are numbered as in the candidates' file. If the detector numbers them"
+            " otherwise, as most do whose file has COCO's ids, change the numbers here."
+        ]
 
     @property
     def has_other_class_settings(self) -> bool:

@@ -10,7 +10,7 @@ from nms_core.tuning.frameworks.common.plan import Plan
 from nms_core.tuning.frameworks.common.target import Snippet
 
 RANKS = "# Ranks stand in for the scores, so that ties keep their order."
-RAW_INPUT = "Give nms() the same candidates that were tuned, before any other NMS or clipping."
+_RAW_INPUT = "Give nms() the same candidates that were tuned, before any other NMS or clipping."
 
 # The first parameter's name, its description, and what follows its conversion.
 _SHAPES = {
@@ -162,4 +162,5 @@ def function_snippet(
     ]
     if plan.output.masks and plan.shape != "masks":
         notes = (*notes, "It suppresses on boxes. Pick the masks with the rows that it returns.")
-    return Snippet("\n\n\n".join(parts) + "\n", "python", f"nms_{name}.py", [RAW_INPUT, *notes])
+    code = "\n\n\n".join(parts) + "\n"
+    return Snippet(code, "python", f"nms_{name}.py", [_RAW_INPUT, *notes, *plan.numbering_notes])
