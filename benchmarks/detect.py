@@ -2,7 +2,8 @@
 
 The graph only hands out a simulated head, so that the time is all outside it. Both sides take
 scores from 0.001. Ultralytics goes on to run NMS and `detect` does not, so `suppress` is added to
-our time. Needs the real-tools group; without it, ours is timed alone.
+our time. Neither side saves its results. Needs the real-tools group; without it, ours is timed
+alone.
 """
 
 import os
