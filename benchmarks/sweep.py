@@ -55,7 +55,9 @@ def _labels(truth, **columns):
     columns |= {"id": range(1, len(items) + 1), "iscrowd": items.crowd.astype(int).tolist()}
     return hotcoco.COCO(
         {
-            "images": [{"id": at + 1, "height": height, "width": width} for at in range(len(truth))],
+            "images": [
+                {"id": at + 1, "height": height, "width": width} for at in range(len(truth))
+            ],
             "categories": [{"id": k, "name": str(k)} for k in np.unique(items.labels).tolist()],
             "annotations": _records(truth, area=[1.0] * len(items), **columns),
         }
@@ -114,7 +116,9 @@ def peer_rotated_sweep(candidates, truth):
 
 
 def _encoded(masks):
-    return [hotcoco.mask.encode(np.asfortranarray(masks.dense(r), np.uint8)) for r in range(len(masks))]
+    return [
+        hotcoco.mask.encode(np.asfortranarray(masks.dense(r), np.uint8)) for r in range(len(masks))
+    ]
 
 
 def peer_mask_sweep(candidates, truth):
@@ -153,7 +157,9 @@ def simulated(images, objects, shaped):
     truth = np.column_stack([centres, sizes, random.uniform(-1.5, 1.5, count)])
     found = np.repeat(truth, 15, axis=0) + random.normal(0, (3, 3, 3, 3, 0.1), (15 * count, 5))
     labels, infos = random.integers(3, size=count), tuple(map(ImageInfo, range(images)))
-    ours = nms.Detections(**shaped(found), scores=random.random(15 * count), labels=labels.repeat(15))
+    ours = nms.Detections(
+        **shaped(found), scores=random.random(15 * count), labels=labels.repeat(15)
+    )
     theirs = nms.GroundTruth(**shaped(truth), labels=labels)
     return [
         nms.Dataset(infos, np.arange(images + 1) * (len(items) // images), items)

@@ -45,6 +45,13 @@ def _add(totals: Floats, weights: Floats, times: float) -> None:
 
 
 @kernel
+def count_objects(slots: Ints, images: Ints, weights: Floats, totals: Floats) -> None:
+    """Add each object to its slot of `totals` (slots × samples)."""
+    for at in range(len(slots)):
+        _add(totals[slots[at]], weights[images[at]], 1.0)
+
+
+@kernel
 def tally(run: Run, starts: Ints, slots: Ints, objects: Ints, totals: Floats) -> None:
     """Add to `totals` (thresholds × slots × counts × samples) what each threshold adds to the next.
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from nms_core.engine.entering import admitted_scores, entries_per_row
 from nms_core.evaluation.evaluator import Evaluator, ImageBatch, batches_of
-from nms_core.evaluation.linking import joint_shapes, link, moved
+from nms_core.evaluation.linking import Outlines, joint_shapes, link
 from nms_core.evaluation.matching import Matches, Outcome, match_kept
 from nms_core.evaluation.oracle_recall import oracle_found
 from nms_core.evaluation.pool import in_parallel
@@ -124,7 +124,7 @@ def _kept(evaluator: Evaluator, batch: ImageBatch, settings: Settings) -> _Kept:
     ranks = ranks[np.lexsort((alive.entries[ranks], -scores[ranks], images))]
     rows, labels = alive.rows[ranks], alive.labels[ranks]
     boxes = detections.boxes[rows] if alive.boxes is None else alive.boxes[0, ranks]
-    shapes = joint_shapes(batch.truth, moved(detections, rows, boxes))
+    shapes = joint_shapes(batch.truth, Outlines.of(detections, rows, boxes))
     matches = match_kept(shapes, labels, offsets, batch.objects, evaluator.matching_iou)
     entries = alive.entries[ranks]
     return _Kept(

@@ -10,7 +10,7 @@ import numpy as np
 from nms_core.data.images import image_name
 from nms_core.engine.entering import entries_per_row, refuse_unsuitable
 from nms_core.evaluation import linking, matching
-from nms_core.evaluation.linking import EVERY_AREA, AreaRange, Objects
+from nms_core.evaluation.linking import EVERY_AREA, AreaRange, Objects, Outlines
 from nms_core.evaluation.matching import KEPT, MATCHING_IOU, SCORED, Marks
 from nms_core.evaluation.pool import CORES, Progress, in_parallel, quietly
 from nms_core.evaluation.scope import Scope, only
@@ -265,14 +265,14 @@ class Evaluator:
 
 def _geometries(
     detections: Detections, alive: Survivors
-) -> Iterator[tuple[slice, Detections, Ints]]:
+) -> Iterator[tuple[slice, Detections | Outlines, Ints]]:
     """Runs that have the same boxes; the boxes; and each rank's row among them, or -1."""
     if alive.boxes is None:
         yield slice(None), detections, alive.rows
         return
+    ranks, found = np.arange(len(alive.rows)), Outlines.of(detections, alive.rows, alive.boxes[0])
     for run, (kept, boxes) in enumerate(zip(alive.kept, alive.boxes, strict=True)):
-        found = linking.moved(detections, alive.rows[kept], boxes[kept])
-        yield slice(run, run + 1), found, np.where(kept, np.cumsum(kept) - 1, -1)
+        yield slice(run, run + 1), found._replace(boxes=boxes), np.where(kept, ranks, -1)
 
 
 def _ignore_unmatched(marks: Marks, ranks: Flags) -> None:

@@ -1,6 +1,5 @@
 """Which objects each box overlaps, measured once for all runs and matching IoUs."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from nms_core.geometry.shapes import (
     shared_shape_area,
 )
 from nms_core.geometry.upright import overlap_ratio
-from nms_core.model import Boxes, Detections, GroundTruth
+from nms_core.model import Boxes, GroundTruth
 from nms_core.model.checks import Flags, Floats, Ints
 from nms_core.model.errors import InputError
 from nms_core.model.masks import Masks
@@ -43,6 +42,20 @@ class Links(NamedTuple):
     overlaps: Floats
 
 
+class Outlines(NamedTuple):
+    """Some boxes, with their masks or corners where they have any."""
+
+    boxes: Floats
+    masks: Masks | None
+    corners: Floats | None
+
+    @classmethod
+    def of(cls, items: "Boxes | Outlines", rows: Ints, boxes: Floats) -> "Outlines":
+        """Some rows, with the boxes that a method gave them. Masks ride along."""
+        masks = None if items.masks is None else items.masks.take(rows)
+        return cls(boxes, masks, None if items.corners is None else items.corners[rows])
+
+
 def outside(shapes: Shapes, area_range: AreaRange) -> Flags:
     sizes = areas(shapes)
     return (sizes < area_range[0]) | (sizes > area_range[1])
@@ -57,7 +70,7 @@ def shapes_in(items: Boxes) -> Shapes:
     return shapes_of(items.boxes, items.masks, corners=items.corners)
 
 
-def joint_shapes(truth: GroundTruth, found: Boxes) -> Shapes:
+def joint_shapes(truth: GroundTruth, found: Boxes | Outlines) -> Shapes:
     """The objects, then the boxes, in the finest shape that both sides have."""
     boxes, masks, corners = np.concatenate([truth.boxes, found.boxes]), None, None
     if truth.masks is not None and found.masks is not None:
@@ -65,12 +78,6 @@ def joint_shapes(truth: GroundTruth, found: Boxes) -> Shapes:
     if truth.corners is not None and found.corners is not None:
         corners = np.concatenate([truth.corners, found.corners])
     return shapes_of(boxes, masks, corners=corners)
-
-
-def moved(found: Detections, rows: Ints, boxes: Floats) -> Detections:
-    """Some rows, with the boxes that a method gave them. Masks ride along."""
-    taken = found.take(rows)
-    return taken if found.corners is not None else replace(taken, boxes=boxes)
 
 
 def refuse_unequal_masks(ours: Ints, theirs: Ints, image: str) -> None:

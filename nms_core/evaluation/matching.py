@@ -16,6 +16,7 @@ from nms_core.evaluation.linking import (
     EVERY_AREA,
     Links,
     Objects,
+    Outlines,
     joint_shapes,
     link,
     objects_of,
@@ -28,6 +29,7 @@ from nms_core.geometry.shapes import (
 from nms_core.methods import Setting
 from nms_core.model import GroundTruth, Result
 from nms_core.model.checks import Flags, Floats, Ints
+from nms_core.model.corners import upright_bounds
 from nms_core.model.masks import Masks
 
 Marks = NDArray[np.int32]
@@ -174,11 +176,12 @@ def match_image(
     corners: Floats | None = None,
 ) -> Matches:
     """Judge one image. The candidates' `masks` or `corners` count if the objects have such."""
-    masks = None if masks is None else masks.take(result.indices)
-    if masks is not None and truth.masks is not None:
-        refuse_unequal_masks(masks.sizes, truth.masks.sizes, "this image")
-    boxes = result.boxes if corners is None else corners[result.indices]
-    shapes = joint_shapes(truth, GroundTruth(boxes, masks=masks))
+    found = Outlines.of(Outlines(result.boxes, masks, corners), result.indices, result.boxes)
+    if result.boxes.ndim == 3:  # from `suppress`, which gives rotated boxes back as it got them
+        found = found._replace(boxes=upright_bounds(result.boxes), corners=result.boxes)
+    if found.masks is not None and truth.masks is not None:
+        refuse_unequal_masks(found.masks.sizes, truth.masks.sizes, "this image")
+    shapes = joint_shapes(truth, found)
     labels = np.array(result.labels, np.int64)
     objects = objects_of(
         truth, np.array([0, len(truth)]), outside(shapes, EVERY_AREA)[: len(truth)]

@@ -119,8 +119,11 @@ class Scorer:
         labels = evaluator.truth.items.labels
         wanted = evaluator.counted & np.isin(labels, self.classes)
         self.objects = np.zeros((len(self.classes), self.weights.shape[1]))
-        each = self.weights[evaluator.object_images[wanted]]
-        np.add.at(self.objects, np.searchsorted(self.classes, labels[wanted]), each)
+        slots, images = (
+            np.searchsorted(self.classes, labels[wanted]),
+            evaluator.object_images[wanted],
+        )
+        counting.count_objects(slots, images, self.weights, self.objects)
 
     def one(self, marked: Marked, leasts: Floats = NO_THRESHOLD) -> Metrics:
         return self.runs([marked], leasts).at(0)

@@ -72,17 +72,22 @@ def _searched(
     first_answer: Callable[[Advice], None] | None,
 ) -> Advice:
     """Sweep what has not been swept. A rival that wins on a coarse grid is then swept in full."""
-    planned, sweeps = study.plan(grids, today), []
+    planned = study.plan(grids, today)
+    sweeps: list[GoalSweep] = []
     shares = [0, *np.linspace(0.4, 0.95, len(planned))]
     for at, grid in enumerate(planned):
         swept = study.sweep(grid, share_of(progress, *shares[at : at + 2]))
-        sweeps.append(GoalSweep.of(swept, goal, study))
+        sweeps.append(GoalSweep.of(swept, goal, study, sweeps[0] if sweeps else None))
         if first_answer and at == 0 and not all(map(study.has_swept, planned)):
             first_answer(advice_from(sweeps))
     advice = advice_from(sweeps)
     if at := sweeps.index(advice.sweep):
-        swept = study.sweep(study.refined(advice.grid_of(sweeps[at])), share_of(progress, 0.95, 1))
-        sweeps[at] = GoalSweep.of(swept, goal, study)
+        winner, column = sweeps[at], sweeps[at].cell[1]
+        near = winner.grid.thresholds[max(column - 1, 0) : column + 2]
+        swept = study.sweep(
+            study.refined(advice.grid_of(winner), near), share_of(progress, 0.95, 1)
+        )
+        sweeps[at] = GoalSweep.of(swept, goal, study, sweeps[0])
     return advice_from(sweeps)
 
 

@@ -82,7 +82,7 @@ def _alternatives(method: Method, items: Detections, named: bool) -> Iterator[di
     """Changes to the method's usual form that are worth a sweep of their own."""
     yield {}
     overlap = method.settings["overlap"]
-    if named or method.name in ("greedy", "nmm"):
+    if named or method.name == "greedy":
         yield {"overlap": "ios" if overlap.default == "iou" else "iou"}
     if method.name == "fast" and items.corners is not None:
         yield {"overlap": "probiou"}

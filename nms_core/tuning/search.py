@@ -78,17 +78,21 @@ class GoalSweep:
     common: Metrics  # the same; but AP at the threshold at which all sweeps have it
     goal: Goal
     groups: Groups
+    forgone: float = 0.0  # the AP that others gain from weak boxes, which this one must do without
     _choices: dict[int, Choice] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def of(cls, swept: Swept, goal: Goal, study: Study) -> "GoalSweep":
+    def of(cls, swept: Swept, goal: Goal, study: Study, first: "GoalSweep | None") -> "GoalSweep":
         grid = swept.grid
         if not goal.ranked:
             return cls(grid, swept.counts, swept.counts, goal, study.groups)
         # A threshold that only trims can only lower AP.
         lowest = study.lowest if grid.base.method.threshold_trims else grid.thresholds[0]
         own, common = (swept.ranked.at(slice(None), [column]) for column in (0, -1))
-        return cls(replace(grid, thresholds=(lowest,)), own, common, goal, study.groups)
+        forgone = 0.0
+        if first and lowest > study.lowest:
+            forgone = float(first.metrics.ap[..., WHOLE].max() - first.common.ap[..., WHOLE].max())
+        return cls(replace(grid, thresholds=(lowest,)), own, common, goal, study.groups, forgone)
 
     @cached_property
     def factors(self) -> list[Floats]:
@@ -107,7 +111,7 @@ class GoalSweep:
             cell = middle_of(values, noise)
             value = values[cell]
             if self.goal.ranked:
-                value = self.goal.merit(self.common.at(*cell, sample))
+                value = self.goal.merit(self.common.at(*cell, sample)) - self.forgone
             self._choices[sample] = Choice(self, cell, standing, float(value), noise)
         return self._choices[sample]
 

@@ -67,12 +67,18 @@ class Study:
         return self.thresholds[deep.max(initial=0)]
 
     @cached_property
+    def _upper(self) -> Evaluator:
+        """Only the candidates from the common threshold up."""
+        return self.evaluator.above(self.common_threshold)
+
+    @cached_property
     def suspects(self) -> Suspects:
         return suspects_of(self.evaluator, self._ordinary, self._reference)
 
     def judge(self, settings: Settings) -> Marked:
         key = settings_key(settings)
-        marked = self._judged.get(key) or self.evaluator.judge(settings)
+        deep = settings.per_class or settings.least_score < self.common_threshold
+        marked = self._judged.get(key) or (self.evaluator if deep else self._upper).judge(settings)
         self._judged = dict([*self._judged.items()][-_MOST_RESULTS:]) | {key: marked}
         return marked
 
@@ -97,9 +103,12 @@ class Study:
             or variant_key(grid.base) == variant_key(today)
         ]
 
-    def refined(self, grid: ParameterGrid) -> ParameterGrid:
-        """A rival's whole grid, as it is swept once it has won."""
-        return self._shallow(grid, coarse=False)
+    def refined(self, grid: ParameterGrid, near: Sequence[float]) -> ParameterGrid:
+        """A rival's whole grid; or, if each threshold needs its own runs, the span of `near`."""
+        if grid.base.method.threshold_trims or self.small:
+            return self._shallow(grid, coarse=False)
+        between = [value for value in self.thresholds if near[0] <= value <= near[-1]]
+        return grid.over(between, 2 * _COARSE_THRESHOLDS + 1)
 
     def has_swept(self, grid: ParameterGrid) -> bool:
         return grid.key in self._swept
@@ -108,7 +117,8 @@ class Study:
         if (key := grid.key) not in self._swept:
             ap_at = sorted({grid.thresholds[0], self.common_threshold})
             grid = replace(grid, thresholds=tuple(sorted({*grid.thresholds, *ap_at})))
-            scorer = self.scorers[True]
+            deep = grid.thresholds[0] < self.common_threshold
+            scorer = Scorer(self.evaluator if deep else self._upper, self.weights)
             metrics = measure(scorer, grid.base, grid.vary, grid.thresholds, progress, ap_at)
             absent = dict.fromkeys(RANKED, np.broadcast_to(np.nan, metrics.hits.shape))
             ranked = metrics.at(slice(None), [grid.thresholds.index(value) for value in ap_at])
@@ -120,7 +130,7 @@ class Study:
         key = variant_key(grid.base), grid.values
         if (runs := self._runs.get(key)) is None:
             base = grid.base.changed(score_threshold=self.common_threshold)
-            runs = self.evaluator.above(base.least_score).run(base, grid.vary)
+            runs = self._upper.run(base, grid.vary)
             self._runs = {key: runs}
         return runs
 

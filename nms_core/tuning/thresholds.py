@@ -12,7 +12,8 @@ from nms_core.model import Detections
 from nms_core.model.checks import Floats, Ints
 
 # Up to so many kept boxes per object, thresholds lie evenly; beyond, ever further apart.
-_DENSE_UP_TO, _DENSE_STEPS, _SPARSE_STEPS = 1.5, 110, 25
+_DENSE_UP_TO, _DENSE_STEPS = 1.5, 110
+_SPARSE_STEPS = np.linspace(1.04, 3, 35)
 _TABLE_FLOOR = 0.001
 
 
@@ -30,11 +31,11 @@ def roundest(low: float, high: float) -> float:
 
 def lowest_threshold(items: Detections, support: Support) -> float:
     """A round threshold that keeps every candidate worth keeping."""
+    if support.score_cut is not None:
+        return support.score_cut
     if not len(items):
         return 0.0
     low, high = float(items.scores.min()), float(items.scores.max())
-    if (cut := support.score_cut) is not None:  # a score must exceed the threshold to pass
-        return cut if cut < low else roundest(low - min(low, high - low) / 50, low)
     if items.scores.ndim == 2 and 0 <= low < _TABLE_FLOOR * high:
         # With a score for every class, 0 would keep every box under every class.
         return float(f"{_TABLE_FLOOR * high:.1g}")
@@ -74,11 +75,11 @@ def search_thresholds(evaluator: Evaluator, reference: Marked, lowest: float) ->
     total, objects = len(reference.scores), int(evaluator.counted.sum())
     if not total:
         return [lowest]
-    dense = min(max(_DENSE_UP_TO * objects, _DENSE_STEPS), total)
+    dense = max(_DENSE_UP_TO * objects, _DENSE_STEPS)
     hits, claims = np.cumsum(reference.marks & HIT != 0), np.cumsum(reference.marks & IGNORED == 0)
     # Where hits and false alarms part cleanly, the one right threshold must not fall between steps.
     edges = [best_f1_count(reference, objects), np.sum(hits == claims), np.argmax(hits) + 1]
-    steps = np.linspace(1, dense, _DENSE_STEPS), np.geomspace(dense, total, _SPARSE_STEPS)
+    steps = np.linspace(1, dense, _DENSE_STEPS), dense * np.cumprod(_SPARSE_STEPS)
     counts = np.concatenate([*steps, edges]).round().astype(np.int64)
     every = _above(evaluator.candidates.items, lowest)
     return [*_under(reference.scores, counts, every, lowest), _over(every)]
