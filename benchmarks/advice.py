@@ -42,6 +42,7 @@ USUAL, LOOSE = (
     {"iou_threshold": 0.5, "score_threshold": 0.25},
     {"iou_threshold": 0.7, "score_threshold": 0.15},
 )
+POOR = (0.7, 0.15), (0.8, 0.25), (0.5, 0.5)  # thresholds for IoU and score
 
 
 class Claim(NamedTuple):
@@ -141,17 +142,23 @@ def intervals_and_floors(population, trials, random):
 
 
 def verdicts(population, trials, random):
-    best, false, found = population.best(), [], []
+    best, false, found = population.best(), [], defaultdict(list)
     for size in SIZES:
         for _ in range(trials):
-            ask = population.asker(population.sides(population.split(size, random)[0]))
+            seen, rest = population.split(size, random)
+            ask = population.asker(population.sides(seen))
             false.append(ask(**best).verdict == "real")
             if size == SIZES[-1]:
-                found.append(ask(iou_threshold=0.7, score_threshold=0.25).verdict == "real")
-                found.append(ask(**LOOSE).verdict == "real")
+                for iou, score in POOR:
+                    advice = ask(iou_threshold=iou, score_threshold=score)
+                    found[iou, score].append(
+                        (advice.verdict, population.fresh_gain(advice, rest)[0])
+                    )
     yield claim('"Real", when today\'s settings are the best', false, most=0.025)
-    yield claim('"Real" on 100 images, from IoU 0.7 and score 0.25', found[::2])
-    yield claim('"Real" on 100 images, from IoU 0.7 and score 0.15', found[1::2], least=0.9)
+    for outcomes in found.values():
+        gain = np.mean([gain for _, gain in outcomes])
+        real = [verdict == "real" for verdict, _ in outcomes]
+        yield claim(f'"Real" on 100 images, where F1 gains {gain:.2f}', real, least=0.8)
 
 
 def shaken(dataset, random):

@@ -116,7 +116,7 @@ class _Kept(NamedTuple):
 
 
 def _kept(evaluator: Evaluator, batch: ImageBatch, settings: Settings) -> _Kept:
-    detections = batch.detections
+    detections = batch.judged
     alive = evaluator.suppress(batch, settings)
     ranks, scores = np.flatnonzero(alive.kept[0]), alive.scores[0]
     images = np.searchsorted(alive.offsets, ranks, "right")
@@ -163,7 +163,7 @@ def _misses(
     evaluator: Evaluator, batch: ImageBatch, kept: _Kept, settings: Settings
 ) -> tuple[Ints, Ints, Flags, Flags]:
     detections, wanted, count = batch.detections, batch.truth.labels, len(batch.truth)
-    shapes = joint_shapes(batch.truth, detections)
+    shapes = joint_shapes(batch.truth, batch.judged)
     rows, objects, _ = _pairs(
         batch, shapes, detections.labels, batch.offsets, evaluator.matching_iou
     )
@@ -211,6 +211,7 @@ def _misses(
 def analyse_images(evaluator: Evaluator, settings: Settings, images: slice) -> Errors:
     batch = evaluator.batch(images)
     kept = _kept(evaluator, batch, settings)
+    alarms, nearest = _alarms(batch, kept, evaluator.matching_iou)
     return Errors(
         np.repeat(np.arange(images.start, images.stop), np.diff(kept.offsets)),
         evaluator.given_rows(kept.rows + batch.first_row),
@@ -218,7 +219,8 @@ def analyse_images(evaluator: Evaluator, settings: Settings, images: slice) -> E
         kept.scores,
         kept.labels,
         kept.matches.outcomes,
-        *_alarms(batch, kept, evaluator.matching_iou),
+        alarms,
+        nearest,
         kept.matches.found_by >= 0,
         *_misses(evaluator, batch, kept, settings),
     )

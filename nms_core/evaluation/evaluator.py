@@ -69,10 +69,25 @@ def some_images(dataset: Dataset[Items], images: slice) -> tuple[Items, Ints]:
     return dataset.items.take(slice(offsets[0], offsets[-1])), offsets - offsets[0]
 
 
+def clipped(candidates: Dataset[Detections]) -> Dataset[Detections]:
+    """Upright boxes cut to their images of known size. The same object if none changes."""
+    items, unknown = candidates.items, (-np.inf, -np.inf, np.inf, np.inf)
+    frames = [
+        (0, 0, i.width, i.height) if i.width and i.height else unknown for i in candidates.images
+    ]
+    frames = [(0, 0, 1, 1)] * len(frames) if candidates.normalised else frames
+    frame = np.reshape(frames, (-1, 4)).repeat(np.diff(candidates.offsets), axis=0)
+    boxes = items.boxes.clip(frame[:, [0, 1, 0, 1]], frame[:, [2, 3, 2, 3]])
+    if items.corners is not None or np.array_equal(boxes, items.boxes):
+        return candidates
+    return replace(candidates, items=replace(items, boxes=boxes))
+
+
 class ImageBatch(NamedTuple):
     """Some of an evaluator's images."""
 
     detections: Detections
+    judged: Detections  # the same, with their boxes as they are matched
     offsets: Ints
     truth: GroundTruth
     objects: Objects
@@ -117,6 +132,7 @@ class Evaluator:
     matching_iou: float = MATCHING_IOU.default
     ap_cap: int | None = AP_CAP.default
     scope: Scope = field(default_factory=Scope)
+    clips: bool = False  # kept boxes are cut to their image before they are matched
     area_range: AreaRange = EVERY_AREA  # objects and unmatched boxes of other sizes are ignored
     row_numbers: Ints | None = None  # of each candidate in its image, if some were dropped
     _above: dict[float, "Evaluator"] = field(default_factory=dict, init=False, repr=False)
@@ -198,13 +214,18 @@ class Evaluator:
         offsets = self.candidates.offsets
         return rows - offsets[np.searchsorted(offsets, rows, "right") - 1]
 
+    @cached_property
+    def _clipped(self) -> Dataset[Detections]:
+        return clipped(self.candidates)
+
     def batch(self, images: slice) -> ImageBatch:
         detections, offsets = some_images(self.candidates, images)
+        judged = some_images(self._clipped, images)[0] if self.clips else detections
         truth, truth_offsets = some_images(self.truth, images)
         ignored = ~self.counted[self.truth.offsets[images.start] :][: len(truth)]
         objects = linking.objects_of(truth, truth_offsets, ignored)
         return ImageBatch(
-            detections, offsets, truth, objects, self.candidates.offsets[images.start]
+            detections, judged, offsets, truth, objects, self.candidates.offsets[images.start]
         )
 
     def suppress(self, batch: ImageBatch, settings: Settings, vary: Vary = None) -> Survivors:
@@ -243,7 +264,7 @@ class Evaluator:
         return marked.take(np.flatnonzero(marked.marks))
 
     def _run_batch(self, images: slice, settings: Settings, vary: Vary) -> _MarkedBatch:
-        detections, _, truth, objects, first_row = batch = self.batch(images)
+        detections, judged, _, truth, objects, first_row = batch = self.batch(images)
         alive = self.suppress(batch, settings, vary)
         marks = np.multiply(alive.kept, KEPT | SCORED, dtype=np.int32)
         image_of = np.repeat(np.arange(images.start, images.stop), np.diff(alive.offsets))
@@ -251,7 +272,7 @@ class Evaluator:
         if self.ap_cap is not None:
             matching.cap(marks, rescored, alive.entries, alive.labels, alive.offsets, self.ap_cap)
         levels, unused = matching.levels_for(self.matching_iou), np.empty(len(image_of), np.int64)
-        for runs, found, rows in _geometries(detections, alive):
+        for runs, found, rows in _geometries(judged, alive):
             shapes = linking.joint_shapes(truth, found)
             links = linking.link(shapes, rows, alive.labels, alive.offsets, objects, levels.min())
             scores = rescored[runs]

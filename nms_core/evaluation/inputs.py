@@ -71,6 +71,7 @@ def evaluator_of(
     judge_on: str | None = None,
     classes: Sequence[int | str] | None = None,
     as_deployed: Callable[[Dataset[Detections]], Dataset[Detections]] | None = None,
+    clips: bool = False,
 ) -> Evaluator:
     """`as_deployed` gives the candidates as a library would see them."""
     aligned = aligned_of(workspace)
@@ -84,7 +85,7 @@ def evaluator_of(
             raise InputError(f"The {side} no masks, so masks cannot be judged.")
     if as_deployed:
         candidates = as_deployed(candidates)
-    evaluator = Evaluator(candidates, within(truth, scope), matching_iou, ap_cap, scope)
+    evaluator = Evaluator(candidates, within(truth, scope), matching_iou, ap_cap, scope, clips)
     if scope.labels is None or candidates.items.scores.ndim == 2:
         return evaluator
     return evaluator.with_only(np.isin(candidates.items.labels, scope.labels))

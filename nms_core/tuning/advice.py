@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from nms_core.evaluation.evaluator import clipped
 from nms_core.methods import run_dataset
 from nms_core.model import Dataset, Detections
 from nms_core.model.errors import InputError
@@ -70,7 +71,8 @@ class Advice(Recommendation):
     def kept(self, candidates: Dataset[Detections], per_class: bool = False) -> Dataset[Detections]:
         """What the recommendation keeps of these candidates, in the classes that were judged."""
         seen = self.target.candidates(candidates) if self.target else candidates
-        return run_dataset(seen, self.deployed(per_class))
+        kept = run_dataset(seen, self.deployed(per_class))
+        return clipped(kept) if self.evaluator.clips else kept
 
     def document(self) -> dict[str, Any]:
         """What `nms-explorer tune --json` prints."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from nms_core.data import Workspace
 from nms_core.data.classes import ClassMap
+from nms_core.evaluation.evaluator import clipped
 from nms_core.evaluation.inputs import evaluator_of, workspace_of
 from nms_core.evaluation.pool import Progress, quietly, share_of
 from nms_core.methods import Settings
@@ -28,15 +29,20 @@ _MOST_STUDIES = 3
 
 
 def _study(
-    cache: Cache, workspace: Workspace, rules: dict[str, Any], group_by: GroupBy, export: str | None
+    cache: Cache,
+    workspace: Workspace,
+    rules: dict[str, Any],
+    group_by: GroupBy,
+    target: frameworks.Target | None,
 ) -> Study:
-    as_deployed = target_named(export).candidates if export else None
-    if as_deployed and as_deployed(workspace.candidates) is workspace.candidates:
-        as_deployed = export = None
-    key = workspace.key, repr((rules, group_by, export))
-    study = cache.pop(key, None) or Study(
-        evaluator_of(workspace, **rules, as_deployed=as_deployed), workspace.support, group_by
-    )
+    given, as_deployed, clips = workspace.candidates, None, False
+    if target:
+        as_deployed = None if target.candidates(given) is given else target.candidates
+        clips = target.clips and clipped(given) is not given
+    key = workspace.key, repr((rules, group_by, as_deployed and target and target.name, clips))
+    if (study := cache.pop(key, None)) is None:
+        evaluator = evaluator_of(workspace, **rules, as_deployed=as_deployed, clips=clips)
+        study = Study(evaluator, workspace.support, group_by)
     for stale in list(cache)[: 1 - _MOST_STUDIES]:
         cache.pop(stale, None)
     cache[key] = study
@@ -71,7 +77,7 @@ def _searched(
     progress: Progress,
     first_answer: Callable[[Advice], None] | None,
 ) -> Advice:
-    """Sweep what has not been swept. A rival that wins on a coarse grid is then swept in full."""
+    """Sweep what has not been swept. A rival that wins on a coarse grid is then swept finely."""
     planned = study.plan(grids, today)
     sweeps: list[GoalSweep] = []
     shares = [0, *np.linspace(0.4, 0.95, len(planned))]
@@ -82,11 +88,9 @@ def _searched(
             first_answer(advice_from(sweeps))
     advice = advice_from(sweeps)
     if at := sweeps.index(advice.sweep):
-        winner, column = sweeps[at], sweeps[at].cell[1]
-        near = winner.grid.thresholds[max(column - 1, 0) : column + 2]
-        swept = study.sweep(
-            study.refined(advice.grid_of(winner), near), share_of(progress, 0.95, 1)
-        )
+        winner = sweeps[at]
+        finer = study.refined(advice.grid_of(winner), winner.grid, winner.cell)
+        swept = study.sweep(finer, share_of(progress, 0.95, 1))
         sweeps[at] = GoalSweep.of(swept, goal, study, sweeps[0])
     return advice_from(sweeps)
 
@@ -155,9 +159,9 @@ def tune(
         goal = goal_named(goal, floor, miss_cost, max_false_alarms)
     methods = [method] if isinstance(method, str) else list(method or []) or None
     workspace = workspace_of(candidates, truth, images, class_map, only_shared_images)
-    cache = {} if cache is None else cache
+    cache, target = {} if cache is None else cache, target_named(export) if export else None
     rules = {"matching_iou": matching_iou, "ap_cap": ap_cap, "judge_on": judge_on}
-    study = _study(cache, workspace, rules | {"classes": classes}, group_by, export)
+    study = _study(cache, workspace, rules | {"classes": classes}, group_by, target)
     items, support = study.evaluator.candidates.items, study.support
     if today is None:
         in_use = today_method or (method if isinstance(method, str) else "greedy")
@@ -168,13 +172,12 @@ def tune(
     if test is not None:
         test = _test_workspace(test, class_map, only_shared_images)
         shared = {"classes": _shared_classes(study, test)}
-        test_study = _study(cache, test, rules | shared, _for_test(group_by), export)
+        test_study = _study(cache, test, rules | shared, _for_test(group_by), target)
 
     def grids_of(names: Sequence[str] | None) -> list[ParameterGrid]:
         return parameter_grids(items, today, support, study.thresholds, names, both_class_modes)
 
     grids, competes = grids_of(methods), not methods or today.method.name in methods
-    target = target_named(export) if export else None
     if target:
         can_run = partial(target.can_run, items=items)
         grids = [grid for grid in grids if _runnable(grid, can_run)] or [

@@ -139,7 +139,8 @@ def parameter_grids(
     several = items.scores.ndim == 2 or bool((items.labels != items.labels[:1]).any())
     modes = [True, False] if several and both_class_modes else [today["class_aware"]]
     modes = [False] if support.class_aware is False else modes
-    named, grids, obstacle = len(methods or ()) == 1, {}, "Choose at least one method."
+    grids: dict[Hashable, ParameterGrid] = {}
+    named, obstacle = len(methods or ()) == 1, "Choose at least one method."
     for name in METHODS if methods is None else methods:
         method = configure(name).method
         own = (

@@ -118,7 +118,7 @@ class Recommendation:
         """Orders settings: safely within the limits, within them, or not; and then by merit."""
         goal, samples = self.goal, self._sampled(settings)
         metrics = samples.at(sample)
-        standing = Standing(standings(goal, metrics, clustering(goal, samples), self.groups))
+        standing = Standing(int(standings(goal, metrics, clustering(goal, samples), self.groups)))
         if standing is Standing.MISSED:
             return standing, float(goal.slack(metrics))
         safe = standing is Standing.SAFELY

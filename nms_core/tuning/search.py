@@ -18,6 +18,7 @@ from nms_core.tuning.resampling import FEWEST_GROUPS, RESAMPLED, WHOLE
 from nms_core.tuning.study import Study, Swept
 
 _CONVINCING = 3.0  # standard errors by which a method must win, as many are tried
+_WORTH_A_CHANGE = 0.01  # and the share of the metric: on a huge set any trifle convinces
 _ROUNDING = 1e-12
 
 
@@ -149,11 +150,11 @@ def as_good(sweeps: Sequence[GoalSweep], sample: int = WHOLE) -> list[Choice]:
         return [leader]
     if sweeps[0].groups.count < FEWEST_GROUPS:  # too few to convince of anything
         return choices
-    lead = leader.resampled
+    lead, trifle = leader.resampled, _WORTH_A_CHANGE * abs(leader.value) + _ROUNDING
     return [
         choice
         for choice in choices
-        if leader.value - choice.value <= _CONVINCING * (lead - choice.resampled).std() + _ROUNDING
+        if leader.value - choice.value <= max(_CONVINCING * (lead - choice.resampled).std(), trifle)
     ]
 
 

@@ -17,12 +17,12 @@ from nms_core.model.errors import InputError
 from nms_core.model.wording import some_of
 from nms_core.tuning.groups import GroupBy, groups_of
 from nms_core.tuning.missing_labels import Suspects, suspects_of
-from nms_core.tuning.parameter_grids import ParameterGrid, settings_key, variant_key
+from nms_core.tuning.parameter_grids import Cell, ParameterGrid, settings_key, variant_key
 from nms_core.tuning.resampling import search_weights
 from nms_core.tuning.thresholds import lowest_threshold, search_thresholds
 
 _SMALL_SET = 20_000  # upright boxes; up to here every variant is swept in full
-_COMMON_DEPTH = 2.5  # boxes kept per object, at the threshold from which all variants are swept
+_COMMON_DEPTH = 2.0  # boxes kept per object, at the threshold from which all variants are swept
 _MOST_RESULTS = 10
 _COARSE_THRESHOLDS = 5  # where each needs runs of its own
 
@@ -98,24 +98,33 @@ class Study:
             self._shallow(grid, coarse=True)
             for grid in others
             if self.small
-            or grid.base.method is first.base.method
+            or (
+                grid.base.method is first.base.method
+                and grid.base["overlap"] == first.base["overlap"]
+            )
             or grid.base["class_aware"] == first.base["class_aware"]
             or variant_key(grid.base) == variant_key(today)
         ]
 
-    def refined(self, grid: ParameterGrid, near: Sequence[float]) -> ParameterGrid:
-        """A rival's whole grid; or, if each threshold needs its own runs, the span of `near`."""
-        if grid.base.method.threshold_trims or self.small:
-            return self._shallow(grid, coarse=False)
-        between = [value for value in self.thresholds if near[0] <= value <= near[-1]]
-        return grid.over(between, 2 * _COARSE_THRESHOLDS + 1)
+    def refined(self, whole: ParameterGrid, coarse: ParameterGrid, cell: Cell) -> ParameterGrid:
+        """A rival's grid, filled in around the cell with which it won."""
+        grid = self._shallow(whole, coarse=False)
+        if self.small or whole.base.method.many_thresholds:
+            return grid
+        at = whole.values.index(coarse.values[cell[0]])
+        near = whole.values[max(at - 2, 0) : at + 3]
+        if whole.base.method.threshold_trims:
+            return replace(grid, values=tuple(sorted({*coarse.values, *near})))
+        low, *_, high = coarse.thresholds[max(cell[1] - 1, 0) : cell[1] + 2] * 2
+        between = [value for value in self.thresholds if low <= value <= high]
+        return replace(whole, values=near).over(between, 2 * _COARSE_THRESHOLDS + 1)
 
     def has_swept(self, grid: ParameterGrid) -> bool:
         return grid.key in self._swept
 
     def sweep(self, grid: ParameterGrid, progress: Progress) -> Swept:
         if (key := grid.key) not in self._swept:
-            ap_at = sorted({grid.thresholds[0], self.common_threshold})
+            ap_at = sorted({grid.thresholds[0], max(grid.thresholds[0], self.common_threshold)})
             grid = replace(grid, thresholds=tuple(sorted({*grid.thresholds, *ap_at})))
             deep = grid.thresholds[0] < self.common_threshold
             scorer = Scorer(self.evaluator if deep else self._upper, self.weights)

@@ -1,9 +1,11 @@
 """Rotated boxes, segmentation, tiles and ensembles."""
 
 import numpy as np
+import pytest
 
 import nms_core as nms
-from nms_core.tuning import wording
+from nms_core.model import ImageInfo
+from nms_core.tuning import study, wording
 from nms_core.tuning.frameworks import deployable
 from tests.tuning.helpers import of_scenes, parked, random_set
 
@@ -89,3 +91,23 @@ def test_models_that_err_apart_are_fused():
     advice = nms.tune(*sides, goal="ap")
     assert (advice.method, advice.verdict) == ("wbf", "real")
     assert_reproduces(advice, sides)
+
+
+def test_a_library_that_clips_is_judged_on_clipped_boxes():
+    images = (ImageInfo(0, "a.jpg", 100, 100),)
+    candidates = nms.Dataset(images, [0, 1], nms.Detections([[50, 50, 200, 200]], [0.9]))
+    advice = nms.tune(
+        candidates, nms.Dataset(images, [0, 1], nms.GroundTruth([[50, 50, 100, 100]]))
+    )
+    theirs = advice.again(export="ultralytics")
+    assert (advice.metrics.hits, theirs.metrics.hits) == (0, 1)
+    assert theirs.kept(candidates).items.boxes.tolist() == [[50, 50, 100, 100]]
+
+
+def test_a_rival_that_wins_on_a_coarse_grid_is_swept_finely(monkeypatch):
+    random = np.random.default_rng(2)
+    sides = of_scenes([cut_by_a_seam(random, whole_too=False) for _ in range(40)])
+    monkeypatch.setattr(study, "_SMALL_SET", 0)
+    advice = nms.tune(*sides)
+    assert (advice.method, advice.metrics.f1) == ("nmm", 1)
+    assert np.diff(advice.sweep.grid.values) == pytest.approx(0.05)
