@@ -73,7 +73,7 @@ def _on_show() -> object:
 
 
 def _arrive(visit: _Visit, arrival: _Arrival) -> None:
-    here = state.visitor()
+    here, query = state.visitor(), dict(parse_qsl(arrival.query))
     if not visit.restored:
         here.kept = arrival.values or {}
         if re.fullmatch("[0-9a-f]{32}", arrival.browser):
@@ -83,9 +83,11 @@ def _arrive(visit: _Visit, arrival: _Arrival) -> None:
         if arrival.scene is not None:
             here.open = saved_scene.restored(arrival.scene)
         if here.page in address.PAGES:
-            address.follow(dict(parse_qsl(arrival.query)), here.page, arrival.written_here)
+            address.follow(query, here.page, arrival.written_here)
     except InputError as error:
         visit.problem = _on_show(), str(error)
+        return
+    if "present" in query:  # the class need not be told
         return
     if here.page in address.PAGES and arrival.from_other_tab:
         st.toast("This is the scene that you last worked on.", icon=":material/history:")

@@ -54,8 +54,8 @@ export default function ({ data, parentElement, setStateValue }) {
     const now = step() ?? 1;
     if (data.tellStep && root.reported !== now) setStateValue("step", (root.reported = now));
   };
+  const { dark } = data;
   const show = () => {
-    const dark = getComputedStyle(root).colorScheme === "dark";
     const link = `${location.origin}${location.pathname}?${data.query}${step() ? `&step=${step()}` : ""}`;
     root.querySelectorAll("input").forEach((input, index) => (input.value = FIELDS[index][2](link, dark)));
     root.querySelector("a").href = withPresentation(link, dark);

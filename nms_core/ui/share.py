@@ -44,7 +44,7 @@ def show_links(scene: Scene, tell_step: bool = False) -> int | None:
         st.info(str(error), icon=":material/link_off:")
     shown = component(_SCRIPT)(
         key="steady-links",
-        data={"query": query, "tellStep": tell_step},
+        data={"query": query, "tellStep": tell_step, "dark": shell.theme() == "dark"},
         on_step_change=lambda: None,
     )
     if query and scene.photo is not None and not links.has_sample_photo(scene):

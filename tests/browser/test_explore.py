@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 import nms_core as nms
 from nms_core.methods import METHODS
 from tests.browser.explore import PAIR, address_of, in_address, until
+from tests.browser.layout import faults_at_every_size
 from tests.browser.player import Player, choose_method, start_from, step_through
 
 PARTS = ("scene", "iou-matrix", "decay-matrix", "scores", "step", "sentence", "pseudocode")
@@ -38,6 +39,11 @@ def test_everything_fits_on_one_screen_and_fills_it(visit, width, height):
         assert player.read("panels.lane.listing.ranks.length") == 16  # all, with printed values
     bounds = player.element.bounding_box()
     assert height - 20 < bounds["y"] + bounds["height"] <= height
+
+
+@pytest.mark.parametrize("query", ["", "?present=1", "?method=cluster&sample=pedestrians"])
+def test_nothing_is_cut_off_or_overprinted_on_any_screen(visit, query):
+    assert faults_at_every_size(Player(visit(f"/{query}")).page) == []
 
 
 def test_draw_drag_and_step_with_each_method(explore):

@@ -19,6 +19,8 @@ from nms_core.player.page import offline_page
 from tests.browser.explore import PAIR, address_of
 
 IN_PLAYER = "return document.querySelector('nms-player')?.shadowRoot.querySelector(arguments[0])"
+IS_PAINTED = """const [canvas] = arguments;
+return canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean)"""
 
 
 def installed(program):
@@ -72,6 +74,9 @@ class Viewer:
         self.sees_step("Step 1 of")
         ActionChains(self.driver).click(self.find("[aria-label='Next step']")).perform()
         self.sees_step("Step 2 of")
+        for part in "scene", "iou-matrix", "decay-matrix":
+            canvas = self.find(f"[data-testid=nms-{part}] canvas")
+            self.until(lambda driver, canvas=canvas: driver.execute_script(IS_PAINTED, canvas))
 
 
 @pytest.fixture(scope="module", params=[firefox, webkit])
