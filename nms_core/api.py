@@ -31,25 +31,26 @@ def _settings(method: str | None, keywords: dict[str, Any]) -> Settings:
     return configure(saved_method, **saved | keywords)
 
 
-def _at_precision_of(scores: NDArray[Any], settings: Settings) -> Settings:
+def _as_scores_have_it(floor: float | None, scores: NDArray[Any]) -> float | None:
     """float32(0.3) is not 0.3, yet a score of 0.3 is meant to equal a threshold of 0.3."""
+    if not floor or scores.dtype.char not in "ef" or abs(floor) > 6e4:  # float16 ends there
+        return floor
+    return float(scores.dtype.type(floor)) if np.count_nonzero(scores == floor) else floor
+
+
+def _at_precision_of(scores: NDArray[Any], settings: Settings) -> Settings:
     floor = settings.values["score_threshold"]
-    if not (floor or settings.per_class) or scores.dtype.char not in "ef":
+    met = _as_scores_have_it(floor, scores)
+    if met == floor and not settings.per_class:
         return settings
-
-    def met(floor: float | None) -> float | None:
-        if not floor or abs(floor) > 6e4:  # beyond float16
-            return floor
-        rounded = scores.dtype.type(floor)
-        return float(rounded) if np.count_nonzero(scores == rounded) else floor
-
     per_class = {
-        key: {**own, "score_threshold": met(own.get("score_threshold", floor))}
+        key: {
+            **own,
+            "score_threshold": _as_scores_have_it(own.get("score_threshold", floor), scores),
+        }
         for key, own in settings.per_class.items()
     }
-    if per_class or met(floor) != floor:
-        return settings.changed(score_threshold=met(floor), per_class=per_class)
-    return settings
+    return settings.changed(score_threshold=met, per_class=per_class)
 
 
 def _checked(

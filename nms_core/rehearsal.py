@@ -12,13 +12,15 @@ import nms_core as nms
 from nms_core import compiled, samples, simulate
 from nms_core.evaluation.error_analysis import analyse_errors
 from nms_core.evaluation.evaluator import Evaluator
-from nms_core.methods import METHODS, configure
+from nms_core.methods import METHODS, configure, run
 from nms_core.model.corners import corners_of_upright
 from nms_core.trace import record
 
 
 def _explain(method: str) -> None:
-    trace = record(samples.load(samples.OPENING).detections, configure(method))
+    detections = samples.load(samples.OPENING).detections
+    run(detections, configure(method))
+    trace = record(detections, configure(method))
     trace.decay(trace.pairs())
     trace.overlaps_with(0, trace.ranked)
 
@@ -45,9 +47,9 @@ def _compiled(job: Callable[[], None]) -> None:
 
 def jobs() -> dict[str, Callable[[], None]]:
     """What to run, the most urgent first. A method's job goes by the method's name."""
-    first, *others = ((name, partial(_explain, name)) for name in METHODS)
-    every = first, ("sweep", _tune), *others, ("shapes", _shapes)
-    return {name: partial(_compiled, job) for name, job in every}
+    every: dict[str, Callable[[], None]] = {name: partial(_explain, name) for name in METHODS}
+    every = {"greedy": every["greedy"], "sweep": _tune} | every | {"shapes": _shapes}
+    return {name: partial(_compiled, job) for name, job in every.items()}
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ class Input(NamedTuple):
     scores: np.ndarray
     labels: np.ndarray | None = None
     masks: np.ndarray | None = None
+    sources: np.ndarray | None = None
 
 
 def _around(rng: np.random.Generator, centres: np.ndarray, sizes: np.ndarray, count: int) -> Input:
@@ -64,6 +65,27 @@ def whole_pixels(rng: np.random.Generator, count: int) -> Input:
 
 def as_float64(rng: np.random.Generator, count: int) -> Input:
     return Input(*(array.astype(np.float64) for array in clusters(rng, count)[:2]))
+
+
+def rotated(rng: np.random.Generator, count: int) -> Input:
+    """As cxcywhr: about 20 boxes for each object, which is long, narrow and turned any way."""
+    objects = max(count // 20, 1)
+    centres = 100 + rng.uniform(0, 110 * objects**0.5, (objects, 2))
+    shapes = rng.uniform((50, 20, -np.pi / 2), (100, 40, np.pi / 2), (objects, 3))
+    boxes = np.hstack([centres, shapes])[rng.integers(objects, size=count)]
+    boxes += rng.normal(0, (3, 3, 4, 2, 0.06), (count, 5))
+    return clusters(rng, count)._replace(boxes=boxes.astype(np.float32))
+
+
+def three_models(rng: np.random.Generator, count: int) -> Input:
+    """Normalised boxes of 3 classes, about one from each model for each object."""
+    objects = count // 3
+    centres, sizes = rng.uniform(0.1, 0.9, (objects, 2)), rng.uniform(0.02, 0.06, (objects, 2))
+    scene = _around(rng, centres, sizes, count)
+    labels = (scene.boxes[:, 0] * 20).astype(int) % 3
+    return Input(
+        scene.boxes, rng.random(count, np.float32), labels, None, rng.integers(3, size=count)
+    )
 
 
 def ellipses(rng: np.random.Generator, count: int) -> Input:

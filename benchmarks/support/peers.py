@@ -94,6 +94,65 @@ GREEDY = {
 }
 
 
+def _powerboxes_rotated(function: Callable[..., Any]) -> Callable[[Input], Ready]:
+    def prepare(scene: Input) -> Ready:
+        boxes, scores = _in_degrees(scene), scene.scores.astype("f8")
+        return lambda: function(boxes, scores, 0.5, 0.0)
+
+    return prepare
+
+
+def _in_degrees(scene: Input) -> np.ndarray:
+    return scene.boxes * (1, 1, 1, 1, 180 / np.pi)
+
+
+def _opencv_rotated(scene: Input) -> Ready:
+    boxes = [((x, y), (w, h), angle) for x, y, w, h, angle in _in_degrees(scene).tolist()]
+    return lambda: cv2.dnn.NMSBoxesRotated(boxes, scene.scores, 0.0, 0.5)
+
+
+def _ultralytics_rotated(scene: Input) -> Ready:
+    from ultralytics.utils.metrics import batch_probiou
+    from ultralytics.utils.nms import TorchNMS
+
+    boxes, scores = torch.from_numpy(scene.boxes), torch.from_numpy(scene.scores)
+    return lambda: TorchNMS.fast_nms(boxes, scores, 0.5, iou_func=batch_probiou)
+
+
+def _ensemble_boxes(scene: Input) -> Ready:
+    from ensemble_boxes import weighted_boxes_fusion
+
+    lists = [[part[scene.sources == source] for source in range(3)] for part in scene[:3]]
+    return lambda: weighted_boxes_fusion(*lists, weights=SOURCE_WEIGHTS)[0]
+
+
+def _sahi(scene: Input) -> Ready:
+    from sahi.postprocess.combine import GreedyNMMPostprocess
+    from sahi.prediction import ObjectPrediction
+
+    merge = GreedyNMMPostprocess(match_threshold=0.5, match_metric="IOS", class_agnostic=False)
+    found = [
+        ObjectPrediction(bbox=box, score=score, category_id=0, category_name="object")
+        for box, score in zip(scene.boxes.tolist(), scene.scores.tolist(), strict=True)
+    ]
+    return lambda: [merged.bbox.to_xyxy() for merged in merge(list(found))]
+
+
+def _if_installed(module: str, name: str, peer: Callable[[Input], Ready]) -> dict[str, Any]:
+    return {name: peer} if find_spec(module) else {}
+
+
+SOURCE_WEIGHTS = (2.0, 1.1, 0.7)
+ROTATED = {
+    "powerboxes": _powerboxes_rotated(powerboxes.rotated_nms),
+    "powerboxes (R-tree)": _powerboxes_rotated(powerboxes.rtree_rotated_nms),
+    "OpenCV": _opencv_rotated,
+}
+PROBIOU = _if_installed("ultralytics", "Ultralytics", _ultralytics_rotated)
+FUSION = _if_installed("ensemble_boxes", "ensemble-boxes", _ensemble_boxes)  # these give boxes
+MERGING = _if_installed("sahi", "SAHI", _sahi)
+
+
 def opencv_soft(scene: Input) -> Ready:
     boxes = _sizes(scene.boxes).astype("i4")
     return lambda: cv2.dnn.softNMSBoxes(boxes, scene.scores, 0.001, 0.3, 0, 0.5)[1]

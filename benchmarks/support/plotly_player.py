@@ -21,7 +21,7 @@ from nms_core.trace import record
 def prepared(path: str):
     detections = from_bytes(Path(path).read_bytes()).detections
     trace = record(detections, configure())
-    return trace, trace.cells(trace.pairs()), iou_matrix(detections.boxes, detections.boxes)
+    return trace, trace.decay(trace.pairs()).cells, iou_matrix(detections.boxes, detections.boxes)
 
 
 def charts(path: str, step: int):

@@ -1,6 +1,14 @@
 """One source that runs compiled by numba or as plain Python, whichever answers sooner."""
 
-from nms_core.compiled.kernels import inner, kernel, mode, single_pass, subroutine, when_compiling
+from nms_core.compiled.kernels import (
+    inner,
+    kernel,
+    mode,
+    single_pass,
+    specialised,
+    subroutine,
+    when_compiling,
+)
 from nms_core.compiled.primitives import common_bits, exp, float_bits, lowest_bit, signed, unsigned
 
 __all__ = [
@@ -13,6 +21,7 @@ __all__ = [
     "mode",
     "signed",
     "single_pass",
+    "specialised",
     "subroutine",
     "unsigned",
     "when_compiling",

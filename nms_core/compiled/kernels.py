@@ -32,6 +32,8 @@ _helpers: dict[Any, dict[str, Any]] = {}  # each marked function, and numba's op
 _compiling: set[int] = set()  # threads
 _listeners: list[Callable[[], None]] = []
 _forced: str | None = None
+_has_loaded = False  # numba has started, after which a kernel loads in milliseconds
+_has_compiled = False  # this process has work that was worth waiting for
 
 
 @cache
@@ -96,7 +98,8 @@ def _compiled(function: Any) -> Any:
     copy = _rebound(function, {name: _compiled(f) for name, f in _callees(function).items()})
     # Numba names a cache file after the function, and misses edits to helpers in other files.
     digests = sorted(map(_digest, [*_files(function), backend.__file__]))
-    copy.__qualname__ += f"_{hashlib.sha256(b''.join(digests)).hexdigest()[:10]}"
+    stamp = hashlib.sha256(b"".join(digests)).hexdigest()[:10]
+    copy.__qualname__ = f"{function.__qualname__}_{stamp}"
     return backend.dispatcher(copy, _helpers[function])
 
 
@@ -119,6 +122,8 @@ def _refuse_to_compile() -> None:
 
 
 def _announce_compiling() -> None:
+    global _has_compiled
+    _has_compiled = True
     _compiling.add(threading.get_ident())
     for listener in _listeners:
         listener()
@@ -138,7 +143,8 @@ class Kernel:
         if self._loaded is not None and _forced != "plain":
             return self._loaded(*arguments)
         size = _size(arguments) // self._lightness
-        tired = self._plain_seconds > _COMPILE_AFTER and _forced != "patient"
+        patience = _LOOK_ON_DISK_EVERY if _has_compiled else _COMPILE_AFTER
+        tired = self._plain_seconds > patience and _forced != "patient"
         must_compile = _forced == "compiled" or size > SMALL or tired
         if _forced != "plain" and (must_compile or self._worth_a_look(size)) and _backend():
             try:
@@ -150,11 +156,12 @@ class Kernel:
     def _worth_a_look(self, size: int) -> bool:
         if _compiling:  # loading would wait for numba's one lock
             return False
-        if size > TINY and self._looked_at is None:
+        if (size > TINY or _has_loaded) and self._looked_at is None:
             return True
         return self._plain_seconds - (self._looked_at or 0) > _LOOK_ON_DISK_EVERY
 
     def _run_compiled(self, arguments: tuple[Any, ...], may_compile: bool) -> Any:
+        global _has_loaded
         dispatcher = _compiled(self.source)
         try:
             with _backend().on_miss(_announce_compiling if may_compile else _refuse_to_compile):
@@ -162,7 +169,7 @@ class Kernel:
         finally:
             _compiling.discard(threading.get_ident())
             if dispatcher.signatures:
-                self._loaded = dispatcher
+                self._loaded, _has_loaded = dispatcher, True
 
     def _run_plain(self, arguments: tuple[Any, ...]) -> Any:
         began = time.perf_counter()
@@ -181,7 +188,17 @@ def kernel(function: Function) -> Function:
 def single_pass(function: Function) -> Function:
     """A `kernel` that reads its input just once or twice, so that far more of it is still small."""
     _helpers[function] = {}
-    return cast(Function, Kernel(function, lightness=16))
+    return cast(Function, Kernel(function, lightness=8))
+
+
+def specialised(template: Function, **kernels: Any) -> Function:
+    """A kernel with some of the template's global names bound to these kernels.
+
+    Passing them as arguments would defeat the disk cache.
+    """
+    copy = _rebound(template, kernels)
+    copy.__qualname__ += "".join(f"_{bound.__name__}" for bound in kernels.values())
+    return kernel(copy)
 
 
 def subroutine(function: Function) -> Function:

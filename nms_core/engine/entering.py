@@ -24,7 +24,7 @@ def entry_labels(detections: Detections, per_row: int, entries: Ints) -> Ints:
 
 def refuse_unsuitable(detections: Detections, settings: Settings, offsets: Ints) -> None:
     method, values, boxes = settings.method, settings.values, detections.boxes
-    if method.rescales and np.count_nonzero(detections.scores < 0):
+    if method.rescales and len(boxes) and detections.scores.flat[detections.scores.argmin()] < 0:
         negative = (detections.scores < 0).reshape(len(boxes), -1).any(axis=1)
         raise InputError(
             f"scores is negative in {name_rows(negative)}. {method.title} computes with scores as"
@@ -53,13 +53,14 @@ def refuse_unsuitable(detections: Detections, settings: Settings, offsets: Ints)
 
 def labels_of(key: Class, detections: Detections) -> list[int]:
     """The labels that a class's number or name stands for: none, if no box here can have it."""
-    names = detections.class_names
-    named = [label for label, name in names.items() if name == str(key)]
+    names, text = detections.class_names, str(key)
+    named = [label for label, name in names.items() if name == text]
+    is_number = text.removeprefix("-").isdecimal()  # as text too, which a JSON key must be
     if not detections.numbered:
-        if isinstance(key, int) and len(detections) and not any(map(str.isdigit, names.values())):
+        if is_number and len(detections) and not any(map(str.isdecimal, names.values())):
             raise InputError(f"The settings give class {key} by number, but the boxes' have names.")
         return named
-    if isinstance(key, int) or (key.isdecimal() and not named):
+    if isinstance(key, int) or (is_number and not named):
         return [int(key)]
     if not names and len(detections):
         raise InputError(f"The settings give class {key!r} by name, but the boxes' are numbers.")
@@ -80,16 +81,13 @@ def admitted_scores(detections: Detections, settings: Settings, log: Floats = NO
 
 
 def entering_scores(
-    detections: Detections, settings: Settings, log: Floats
+    detections: Detections, settings: Settings, per_row: int, log: Floats
 ) -> tuple[Floats, float]:
     """The scores to sort by, and the least that enters."""
     scores, weigh = admitted_scores(detections, settings, log), settings.method.source_weights
     if not settings.per_class and weigh is None:
         return scores, settings.least_score
-    per_row, least = (
-        entries_per_row(detections, settings),
-        np.full(len(scores), settings.least_score),
-    )
+    least = np.full(len(scores), settings.least_score)
     for key, own in settings.of_class.items():
         labels = entry_labels(detections, per_row, np.arange(len(scores)))
         least[np.isin(labels, labels_of(key, detections))] = own.least_score

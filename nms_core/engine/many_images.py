@@ -123,5 +123,5 @@ def run_dataset(dataset: Dataset[Detections], settings: Settings) -> Dataset[Det
     kept = replace(items.take(rows), boxes=boxes, scores=scores, labels=labels, objectness=None)
     if settings.method.moves_boxes:  # a fused box has no one source, and a mask only if asked
         masks = kept.masks if settings["suppress_on"] == "boxes" else None
-        kept = replace(kept, masks=masks, sources=None, source_names=None)
+        kept = replace(kept, masks=masks, sources=None, source_names={})
     return replace(dataset, offsets=np.searchsorted(rows, dataset.offsets), items=kept)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nms_core.compiled import inner, kernel, subroutine, unsigned
+from nms_core.engine.sorted_candidates import KernelOutput, SortedCandidates, Unsorted
 from nms_core.engine.sorting import sort_by_falling_score, sort_by_key
 from nms_core.geometry.index import SpatialIndex
 from nms_core.geometry.upright import box_at, set_box
@@ -22,18 +23,12 @@ def _all_equal(labels: Ints) -> bool:
     return differences == 0
 
 
-@kernel
-def rank_entries(
-    scores: Floats,
-    labels: Ints,
-    offsets: Ints,
-    per_row: int,
-    least: float,
-    by_class: bool,
-    top_k: int,
-    top_k_per_class: int,
-) -> tuple[Ints, Floats, Ints]:
-    """The entries that score `least` or more, by rank; their scores; and where groups start."""
+@subroutine
+def _rank_entries(given: Unsorted) -> tuple[Ints, Ints]:
+    """The entries that enter, by rank, and where their groups start."""
+    scores, labels, offsets, per_row = given.scores, given.labels, given.offsets, given.per_row
+    least, by_class = given.least_score, given.by_class
+    top_k, top_k_per_class = given.top_k, given.top_k_per_class
     entries = np.empty(len(scores), np.int64)
     starts = np.empty(len(scores) + 1, np.int64)
     count, groups = 0, 0
@@ -61,10 +56,20 @@ def rank_entries(
             entries[count] = best[at]
             count += count - starts[groups - 1] < top_k_per_class
     starts[groups] = count
-    ranked_scores = np.empty(count)
-    for rank in range(count):
-        ranked_scores[rank] = scores[unsigned(entries[rank])]
-    return entries[:count], ranked_scores, starts[: groups + 1]
+    return entries[:count], starts[: groups + 1]
+
+
+@kernel
+def sort(given: Unsorted) -> SortedCandidates:
+    entries, starts = _rank_entries(given)
+    scores, all_scores = np.empty(len(entries)), given.scores
+    rows = np.empty(len(entries), np.int64) if given.per_row > 1 else entries
+    for rank in range(len(entries)):
+        scores[rank] = all_scores[unsigned(entries[rank])]
+    for rank in range(len(entries) if given.per_row > 1 else 0):
+        rows[rank] = entries[rank] // given.per_row
+    boxes, shapes, offset, ios = given.boxes, given.shapes, given.pixel_offset, given.ios
+    return SortedCandidates(entries, rows, scores, starts, boxes, shapes, offset, ios, given.log)
 
 
 @subroutine
@@ -106,21 +111,17 @@ def cap_images(kept: Flags, scores: Floats, entries: Ints, ends: Ints, most: int
 
 @kernel
 def gather(
-    kept: Flags,
-    scores: Floats,
-    moved: Floats,
-    entries: Ints,
-    boxes: Floats,
-    labels: Ints,
-    per_row: int,
+    candidates: SortedCandidates, output: KernelOutput, labels: Ints, per_row: int
 ) -> tuple[Ints, Floats, Ints, Floats]:
-    """The fields of a `Result`, from a `KernelOutput` and its input."""
+    """The fields of a `Result`: all that is kept, by falling final score."""
+    entries, rows_by_rank, boxes = candidates.entries, candidates.rows, candidates.boxes
+    kept, scores, moved = output
     ranks = final_order(kept, scores, entries)
     rows, classes = np.empty(len(ranks), np.int64), np.empty(len(ranks), np.int64)
     final_scores, final_boxes = np.empty(len(ranks)), np.empty((len(ranks), 4))
     for at in range(len(ranks)):
         rank = ranks[at]
-        rows[at] = row = entries[rank] // per_row if per_row > 1 else entries[rank]
+        rows[at] = row = rows_by_rank[rank]
         final_scores[at], classes[at] = scores[rank], _label(entries[rank], labels, per_row)
         set_box(final_boxes, at, box_at(moved, rank) if len(moved) else box_at(boxes, row))
     return rows, final_scores, classes, final_boxes

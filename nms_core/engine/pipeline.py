@@ -1,7 +1,12 @@
 """The one way from candidates to a result: sort, decide, collect."""
 
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
 import numpy as np
 
+from nms_core.compiled import specialised
 from nms_core.engine.entering import (
     entering_scores,
     entries_per_row,
@@ -10,48 +15,55 @@ from nms_core.engine.entering import (
     refuse_unsuitable,
 )
 from nms_core.engine.log import NO_LOG
-from nms_core.engine.ordering import gather, rank_entries
+from nms_core.engine.ordering import gather, sort
 from nms_core.engine.settings import Settings
-from nms_core.engine.sorted_candidates import KernelOutput, SortedCandidates
+from nms_core.engine.sorted_candidates import KernelOutput, SortedCandidates, Unsorted
 from nms_core.geometry import shapes_of
 from nms_core.model import Detections, Result
 from nms_core.model.checks import Flags, Floats, Ints
+
+
+def _unsorted(
+    detections: Detections, settings: Settings, offsets: Ints | None, log: Floats
+) -> Unsorted:
+    boxes, values = detections.boxes, settings.values
+    offsets = np.array((0, len(boxes)), np.int64) if offsets is None else offsets
+    refuse_unsuitable(detections, settings, offsets)
+    per_row = entries_per_row(detections, settings)
+    scores, least = entering_scores(detections, settings, per_row, log)
+    masks = detections.masks if settings.uses_masks else None
+    offset, overlap = values["pixel_offset"], values["overlap"]
+    shapes = shapes_of(boxes, masks, offset, detections.corners, overlap == "probiou")
+    entering = scores, detections.labels, offsets, per_row, least, *settings.entry_rules
+    return Unsorted._make((*entering, boxes, shapes, offset, overlap == "ios", log))
 
 
 def sort_candidates(
     detections: Detections, settings: Settings, offsets: Ints | None = None, log: Floats = NO_LOG
 ) -> SortedCandidates:
     """Those of one image or, with `offsets`, of several."""
-    offsets = np.array((0, len(detections.boxes)), np.int64) if offsets is None else offsets
-    refuse_unsuitable(detections, settings, offsets)
-    per_row = entries_per_row(detections, settings)
-    scores, least = entering_scores(detections, settings, log)
-    entries, scores, starts = rank_entries(
-        scores, detections.labels, offsets, per_row, least, *settings.entry_rules
-    )
-    rows = entries // per_row if per_row > 1 else entries
-    boxes, masks = detections.boxes, detections.masks if settings.uses_masks else None
-    offset, overlap = settings.values["pixel_offset"], settings.values["overlap"]
-    shapes = shapes_of(boxes, masks, offset, detections.corners, overlap == "probiou")
-    return SortedCandidates(
-        entries, rows, scores, starts, boxes, shapes, offset, overlap == "ios", log
-    )
+    return sort(_unsorted(detections, settings, offsets, log))
+
+
+def _parameters(detections: Detections, settings: Settings) -> Floats:
+    weigh = settings.method.source_weights
+    if weigh is None:
+        return settings.parameters
+    return np.append(settings.parameters, weigh(detections, settings.values))
 
 
 def _run_kernel(
     detections: Detections, settings: Settings, candidates: SortedCandidates
 ) -> KernelOutput:
-    method, parameters = settings.method, settings.parameters
-    if method.source_weights is not None:
-        parameters = np.append(parameters, method.source_weights(detections, settings.values))
-    kept, scores, boxes = method.kernel(candidates, parameters)
+    kept, scores, boxes = settings.method.kernel(candidates, _parameters(detections, settings))
     return KernelOutput(kept.ravel(), scores, boxes)
 
 
 def _some_groups(candidates: SortedCandidates, chosen: Flags) -> SortedCandidates:
     """`chosen` goes by rank, and is the same throughout each group."""
     starts = np.unique(np.append(0, chosen.cumsum())[candidates.starts]).astype(np.int64)
-    entries, rows, scores = (values[chosen] for values in candidates[:3])
+    entries, rows = candidates.entries[chosen], candidates.rows[chosen]
+    scores = candidates.scores[chosen]
     return candidates._replace(entries=entries, rows=rows, scores=scores, starts=starts)
 
 
@@ -81,9 +93,7 @@ def collect(
 ) -> Result:
     """All that is kept, by falling final score, before any cap on boxes out."""
     per_row = entries_per_row(detections, settings)
-    return Result._make(
-        gather(*output, candidates.entries, detections.boxes, detections.labels, per_row)
-    )
+    return Result._make(gather(candidates, output, detections.labels, per_row))
 
 
 def capped(result: Result, settings: Settings) -> Result:
@@ -92,8 +102,29 @@ def capped(result: Result, settings: Settings) -> Result:
     return Result._make(values[: settings.most_out] for values in result)
 
 
+method_kernel: Callable[[SortedCandidates, Floats], KernelOutput]  # bound by `specialised`
+
+
+def _all_stages(given: Unsorted, parameters: Floats) -> tuple[Ints, Floats, Ints, Floats]:
+    candidates = sort(given)
+    kept, scores, boxes = method_kernel(candidates, parameters)  # noqa: F821
+    output = KernelOutput(kept.ravel(), scores, boxes)
+    return gather(candidates, output, given.labels, given.per_row)
+
+
+@cache
+def _all_stages_of(method_kernel: Callable[..., Any]) -> Callable[..., Any]:
+    """One call: each return to Python costs as much as suppressing a hundred boxes."""
+    return specialised(_all_stages, method_kernel=method_kernel)
+
+
 def run(detections: Detections, settings: Settings) -> Result:
     """One image's result. Labels are the integers of `detections`, and boxes are upright."""
-    candidates = sort_candidates(detections, settings)
-    output = decide(detections, settings, candidates)
-    return capped(collect(detections, settings, candidates, output), settings)
+    given = _unsorted(detections, settings, None, NO_LOG)
+    if settings.per_class:
+        candidates = sort(given)
+        result = collect(detections, settings, candidates, decide(detections, settings, candidates))
+    else:
+        stages = _all_stages_of(settings.method.kernel)
+        result = Result._make(stages(given, _parameters(detections, settings)))
+    return capped(result, settings)

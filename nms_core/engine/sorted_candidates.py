@@ -15,6 +15,32 @@ from nms_core.geometry.upright import Box, box_at
 from nms_core.model.checks import Flags, Floats, Ints
 
 
+class Unsorted(NamedTuple):
+    """Candidates as they came, with the rules by which they enter."""
+
+    scores: Floats  # by entry; NaN for one that takes no part
+    labels: Ints  # by row
+    offsets: Ints  # image i has rows offsets[i]:offsets[i + 1]
+    per_row: int  # entries
+    least_score: float
+    by_class: bool
+    top_k: int
+    top_k_per_class: int
+    boxes: Floats  # this and the rest as in `SortedCandidates`
+    shapes: Shapes
+    pixel_offset: int
+    ios: bool
+    log: Floats
+
+    @property
+    def workload(self) -> int:
+        """See `compiled.kernels`. Most of a table of class scores takes no part."""
+        entering = int((self.scores >= self.least_score).sum())
+        return max(
+            self.shapes.workload * entering // max(len(self.boxes), 1), len(self.scores) // 8
+        )
+
+
 class SortedCandidates(NamedTuple):
     entries: Ints  # by rank
     rows: Ints  # by rank

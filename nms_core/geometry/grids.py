@@ -19,7 +19,7 @@ MOST_CELLS_PER_BOX = 3
 _SAMPLE = 48
 # As multiples of the largest box on the grid. A row of cells is scanned in one go, so narrow cells
 # cost little.
-_CELL_WIDTH, _CELL_HEIGHT = 0.5, 1.25
+_CELL_WIDTH, _CELL_HEIGHT = 0.25, 1.0
 _DOUBLING = 1 << 52  # of a float, in its bits
 
 GRID = np.dtype(

@@ -30,6 +30,8 @@ from nms_core.model.checks import Floats, Ints
 from nms_core.model.errors import InputError
 
 GRID_FROM = 256  # the group size at which grids start to pay
+_FEW_SLOTS = 32  # not worth closing ranks for
+_NOWHERE = -np.inf  # as x2, it makes a box overlap nothing
 
 # A group is refused after about this many comparisons, which take a few seconds.
 MOST_WORK = 3_000_000_000
@@ -40,8 +42,11 @@ _TOO_MUCH_WORK = (
     " comparisons. Raise score_threshold, or set top_k, so that fewer boxes enter."
 )
 
-# Of the group that is held. Without grids, `cells` is 0 and the first `present` slots are in use.
-_STATE = np.dtype([(name, "i8") for name in ("start", "present", "cells", "scale", "work_left")])
+# Of the group that is held. Without grids, `cells` is 0 and queries scan the first `scanned` slots,
+# of which about `emptied` hold a box that has been taken out.
+_STATE = np.dtype(
+    [(name, "i8") for name in ("start", "cells", "scale", "scanned", "emptied", "work_left")]
+)
 Counts = NDArray[np.uint32]
 
 
@@ -140,7 +145,7 @@ def _sort_into_cells(index: SpatialIndex, start: int, count: int) -> None:
 def load_group(index: SpatialIndex, group: int) -> range:
     """Make this group's boxes, and no others, the ones that queries find. Gives their ranks."""
     start, end, state = index.starts[group], index.starts[group + 1], index.state[0]
-    state["start"], state["present"], state["cells"] = start, end - start, 0
+    state["start"], state["cells"], state["scanned"], state["emptied"] = start, 0, end - start, 0
     state["work_left"] = MOST_WORK + _WORK_PER_BOX * (end - start)
     for slot in range(end - start):
         _store(index, slot, bounds_of(index, start + slot))
@@ -155,22 +160,24 @@ def load_group(index: SpatialIndex, group: int) -> range:
 
 
 @inner
-def _trade_slots(index: SpatialIndex, rank: int, slot: int, to: int) -> None:
-    """Give a rank the slot `to`, whose box moves to the slot that the rank had."""
-    _store(index, slot, _box_in(index, to))
-    _assign(index, slot, signed(index.rank_at[to]))
-    _assign(index, to, rank)
-
-
-@inner
 def take_out(index: SpatialIndex, rank: int) -> None:
     """Leave a box out of the answers to later queries."""
     state, slot = index.state[0], _slot(index, rank)
-    if state["cells"]:
-        index.bounds[2, slot] = -np.inf
-    elif signed(slot) < state["present"]:
-        state["present"] -= 1
-        _trade_slots(index, rank, slot, unsigned(state["present"]))
+    if state["cells"] or index.rank_at[slot] == rank:  # or else it has lost its slot already
+        index.bounds[2, slot] = _NOWHERE
+        state["emptied"] += 1
+
+
+@inner
+def _close_ranks(index: SpatialIndex) -> None:
+    """Without grids: give up the slots of the boxes that have been taken out."""
+    state, to = index.state[0], unsigned(0)
+    for slot in range(unsigned(state["scanned"])):
+        box = _box_in(index, slot)
+        _store(index, to, box)
+        _assign(index, to, signed(index.rank_at[slot]))
+        to += unsigned(box[2] != _NOWHERE)
+    state["scanned"], state["emptied"] = to, 0
 
 
 @inner
@@ -182,9 +189,9 @@ def put_back(index: SpatialIndex, rank: int, box: Box) -> None:
         grid = index.grids[size_of(home, state["scale"])]
         widen_for(grid, box)
         grid["drift"] = max(grid["drift"], max(abs(box[0] - home[0]), abs(box[1] - home[1])))
-    elif signed(slot) >= state["present"]:
-        _trade_slots(index, rank, slot, unsigned(state["present"]))
-        state["present"] += 1
+    elif signed(slot) >= state["scanned"] or index.rank_at[slot] != rank:
+        _assign(index, unsigned(state["scanned"]), rank)
+        state["scanned"] += 1
     _store(index, _slot(index, rank), box)
 
 
@@ -258,7 +265,9 @@ def find_overlaps(index: SpatialIndex, rank: int, above: float) -> range:
     elif state["cells"]:
         hits = _scan_grids(index, box, bounds_above)
     else:
-        hits = _scan(index, box, bounds_above, signed(0), state["present"], signed(0))
+        if 3 * state["emptied"] > state["scanned"] + _FEW_SLOTS:
+            _close_ranks(index)
+        hits = _scan(index, box, bounds_above, signed(0), state["scanned"], signed(0))
     spend(index, _WORK_PER_HIT * hits)
     if not exact:
         spend(index, comparison_cost(index.shapes, index.rows[rank]) * hits)

@@ -13,6 +13,8 @@ from nms_core.compiled import inner, kernel, unsigned
 from nms_core.geometry.upright import set_box
 from nms_core.model.checks import Floats
 
+Four = tuple[float, float, float, float]
+
 # A row of details: the area, then five numbers for each edge.
 _LEFT, _RIGHT, _LEFT_Y, _SLOPE, _SIDE = range(1, 21, 4)  # side: 1 or −1, for upper and lower
 COLUMNS = 21
@@ -20,31 +22,28 @@ COST = 60  # of one intersection, in comparisons of upright boxes
 _ROUNDING = 1e-13  # of an area, as a share of the square around the shapes
 
 
+@inner
+def corner_coordinates(corners: Floats, row: int) -> tuple[Four, Four]:
+    """The four x and the four y of one shape."""
+    at = unsigned(row)
+    xs = corners[at, 0, 0], corners[at, 1, 0], corners[at, 2, 0], corners[at, 3, 0]
+    return xs, (corners[at, 0, 1], corners[at, 1, 1], corners[at, 2, 1], corners[at, 3, 1])
+
+
 @kernel
 def describe(corners: Floats) -> tuple[Floats, Floats]:
     """The bounds and the details of n × 4 × 2 corners."""
     bounds, details = np.empty((len(corners), 4)), np.empty((len(corners), COLUMNS))
     for row in range(len(corners)):
-        ax, bx, cx, dx = (
-            corners[row, 0, 0],
-            corners[row, 1, 0],
-            corners[row, 2, 0],
-            corners[row, 3, 0],
-        )
-        ay, by, cy, dy = (
-            corners[row, 0, 1],
-            corners[row, 1, 1],
-            corners[row, 2, 1],
-            corners[row, 3, 1],
-        )
-        box = min(ax, bx, cx, dx), min(ay, by, cy, dy), max(ax, bx, cx, dx), max(ay, by, cy, dy)
+        xs, ys = corner_coordinates(corners, row)
+        box = min(xs), min(ys), max(xs), max(ys)
         set_box(bounds, row, box)
-        area = ((cx - ax) * (dy - by) - (cy - ay) * (dx - bx)) / 2  # its sign is the winding
+        # From the diagonals. Its sign is the winding.
+        area = ((xs[2] - xs[0]) * (ys[3] - ys[1]) - (ys[2] - ys[0]) * (xs[3] - xs[1])) / 2
         flat = abs(area) <= _ROUNDING * (box[2] - box[0]) * (box[3] - box[1])
         details[row, 0] = 0.0 if flat else abs(area)
         for edge in range(4):
-            x, y = corners[row, edge, 0], corners[row, edge, 1]
-            next_x, next_y = corners[row, (edge + 1) & 3, 0], corners[row, (edge + 1) & 3, 1]
+            x, y, next_x, next_y = xs[edge], ys[edge], xs[(edge + 1) & 3], ys[(edge + 1) & 3]
             rightwards, run = next_x > x, next_x - x
             details[row, _LEFT + edge], details[row, _RIGHT + edge] = min(x, next_x), max(x, next_x)
             details[row, _LEFT_Y + edge] = y if rightwards else next_y
@@ -86,23 +85,3 @@ def shared_area(details: Floats, row: int, other: int, extent: float) -> float:
     if total <= noise:  # they only touch
         return 0.0
     return smaller if total >= smaller - noise else total
-
-
-def intersection_outline(corners: Floats, other: Floats) -> Floats:
-    """The k × 2 corners of what two convex outlines share, to draw it. There may be none."""
-    outline, sides = np.asarray(corners, float), np.roll(other, -1, axis=0) - other
-    winding = np.sign(
-        sides[:, 0] @ np.roll(sides[:, 1], -1) - sides[:, 1] @ np.roll(sides[:, 0], -1)
-    )
-    if not winding:
-        return np.empty((0, 2))
-    for start, (across, down) in zip(other, winding * sides, strict=True):
-        depths, kept = (outline - start) @ (-down, across), []
-        for at in range(len(outline)):
-            if depths[at - 1] * depths[at] < 0:
-                share = depths[at - 1] / (depths[at - 1] - depths[at])
-                kept.append(outline[at - 1] + share * (outline[at] - outline[at - 1]))
-            if depths[at] >= 0:
-                kept.append(outline[at])
-        outline = np.reshape(kept, (-1, 2))
-    return outline if len(outline) > 2 else outline[:0]

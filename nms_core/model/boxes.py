@@ -140,17 +140,14 @@ class Detections(Boxes):
         held["source_count"] = last + 1
 
     @classmethod
-    def already_checked(cls, boxes: Floats, scores: Floats, labels: Any) -> Self:
-        """For upright boxes with one score each, both as the constructor would leave them."""
+    def already_checked(
+        cls, boxes: Floats, scores: Floats, labels: Any, corners: Floats | None = None
+    ) -> Self:
+        """For boxes with one score each, all as the constructor would leave them."""
         made, (labels, texts) = object.__new__(cls), checked_labels(labels, len(boxes))
-        vars(made).update(
-            _BARE,
-            boxes=boxes,
-            scores=scores,
-            labels=labels,
-            class_names=texts or {},
-            numbered=texts is None,
-        )
+        held = vars(made)
+        held.update(_BARE, boxes=boxes, scores=scores, labels=labels, corners=corners)
+        held["class_names"], held["numbered"] = texts or {}, texts is None
         return made
 
     @property

@@ -11,7 +11,17 @@ from nms_core.model.checks import Flags, Floats, as_floats, name_rows, refuse_ou
 from nms_core.model.errors import InputError
 
 _ROUNDING = 2.5e-7  # of a coordinate that was computed as float32
-_UNIT_SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
+# What each of x, y, w·cos, w·sin, h·cos and h·sin adds to the x and y of the four corners.
+_SHARES = np.array(
+    [
+        (1, 0, 1, 0, 1, 0, 1, 0),
+        (0, 1, 0, 1, 0, 1, 0, 1),
+        (-0.5, 0, 0.5, 0, 0.5, 0, -0.5, 0),
+        (0, -0.5, 0, 0.5, 0, 0.5, 0, -0.5),
+        (0, -0.5, 0, -0.5, 0, 0.5, 0, 0.5),
+        (0.5, 0, 0.5, 0, -0.5, 0, -0.5, 0),
+    ]
+)
 
 
 def not_convex(corners: Floats) -> Flags:
@@ -62,12 +72,12 @@ def corners_of_cxcywhr(values: Any) -> Floats:
             return np.empty((0, 4, 2))
         raise InputError(f"cxcywhr boxes must be n × 5, not of shape {boxes.shape}.")
     refuse_out_of_range(boxes, "boxes")
-    x, y, width, height, angle = boxes.T[:, :, None]
-    if (negative := (width < 0) | (height < 0)).any():
+    x, y, width, height, angle = boxes.T
+    if (negative := np.minimum(width, height) < 0).any():
         raise InputError(f"boxes has a negative width or height in {name_rows(negative)}.")
-    along, across = width * _UNIT_SQUARE[:, 0], height * _UNIT_SQUARE[:, 1]
     cos, sin = np.cos(angle), np.sin(angle)
-    return np.stack([x + along * cos - across * sin, y + along * sin + across * cos], axis=2)
+    parts = np.array([x, y, width * cos, width * sin, height * cos, height * sin])
+    return (parts.T @ _SHARES).reshape(-1, 4, 2)
 
 
 def cxcywhr_of(corners: Floats) -> Floats:

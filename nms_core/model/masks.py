@@ -11,18 +11,23 @@ from nms_core.model.checks import Flags, Ints, as_array, name_rows
 from nms_core.model.errors import InputError
 
 Runs = NDArray[np.uint32]
-_PIXELS_AT_ONCE = 1 << 19  # what fits the processor's cache
+_PIXELS_AT_ONCE = 1 << 21  # as bits, they fit the processor's cache
 
 
-def _edges(dense: Flags) -> Ints:
+def _edges(dense: Flags) -> NDArray[Any]:
     """Where a pixel differs from the one before it, going down the columns of mask after mask."""
     _, height, width = dense.shape
-    changes = np.empty(dense.shape, bool)  # compared along the rows, as the memory lies
-    np.not_equal(dense[:, 1:], dense[:, :-1], out=changes[:, 1:])
-    changes[:, 0, 1:] = dense[:, 0, 1:] != dense[:, -1, :-1]
-    changes[:, 0, 0] = dense[:, 0, 0]
-    mask, y, x = np.unravel_index(np.flatnonzero(changes), dense.shape)
-    return np.sort((mask * width + x) * height + y)
+    bits = np.packbits(dense, axis=2)  # along the rows, as the memory lies
+    changes = np.empty_like(bits)
+    np.bitwise_xor(bits[:, 1:], bits[:, :-1], out=changes[:, 1:])
+    tops = dense[:, 0].copy()
+    tops[:, 1:] ^= dense[:, -1, :-1]
+    changes[:, 0] = np.packbits(tops, axis=1)
+    changed = np.flatnonzero(changes != 0)
+    bit = np.flatnonzero(np.unpackbits(changes.ravel()[changed]).view(bool))
+    line, byte = np.divmod(changed, changes.shape[2])
+    mask, y = np.divmod(line, height)
+    return np.sort(((mask * width + 8 * byte) * height + y)[bit >> 3] + (bit & 7) * height)
 
 
 def _column_runs(dense: Flags) -> tuple[Runs, Ints]:
@@ -94,11 +99,13 @@ class Masks:
     def dense(self, row: int) -> Flags:
         """One mask as H × W."""
         runs = self.runs_of(row)
-        return np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(self.sizes[row], order="F")
+        return np.repeat(np.arange(len(runs)) % 2 == 1, runs.astype(np.intp)).reshape(
+            self.sizes[row], order="F"
+        )
 
     def take(self, rows: Any) -> "Masks":
         first = self.starts[:-1][rows]
         lengths = self.starts[1:][rows] - first
         starts = np.concatenate([[0], lengths.cumsum()])
-        picked = np.repeat(first - starts[:-1], lengths) + np.arange(starts[-1])
+        picked = np.repeat(first - starts[:-1], lengths.astype(np.intp)) + np.arange(starts[-1])
         return Masks(self.runs[picked], starts, self.sizes[rows])

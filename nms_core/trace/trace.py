@@ -17,7 +17,7 @@ from nms_core.model import Detections, Result
 from nms_core.model.checks import Floats, Ints
 from nms_core.model.errors import InputError
 from nms_core.model.wording import box_name
-from nms_core.trace.decay import Cells, Decay, Matrices, decay_of, matrices_of
+from nms_core.trace.decay import Decay, Matrices, decay_of, matrices_of
 from nms_core.trace.duplicates import Duplicates, duplicates_among
 from nms_core.trace.reasons import Cause, cause_of, reason
 from nms_core.trace.replay import Fate, State, replay
@@ -188,26 +188,6 @@ class Trace:
         entries = self.ranked if entries is None else np.asarray(entries, np.int64)
         pairs = touching_pairs(self._shapes, self.rows[entries], above=above, ios=self._ios)
         return pairs._replace(first=entries[pairs.first], second=entries[pairs.second])
-
-    def cells(self, pairs: Pairs) -> Cells:
-        """The decay matrix: each logged weight or, where the method fills it at once, these pairs'.
-
-        Other cells of a row that has had its turn hold `State.blanks`.
-        """
-        factors, decisions = self.settings.method.factors, self.decisions
-        if factors is None:
-            written = decisions[~np.isnan(decisions["weight"]) & (decisions["kind"] != Kind.PEAK)]
-            return Cells(*(written[field] for field in Cells._fields))
-        ranks = np.full(len(self.scores), -1)
-        ranks[self.ranked] = np.arange(len(self.ranked))
-        first, second = pairs.first, pairs.second
-        in_play = (ranks[first] >= 0) & (ranks[second] >= 0)
-        if self.settings["class_aware"]:
-            in_play &= self.labels[first] == self.labels[second]
-        by = np.where(ranks[first] < ranks[second], first, second)[in_play]
-        weights = factors(pairs.overlap[in_play], self.final.peaks[by], self.settings.values)
-        step = next(at for at, step in enumerate(self.steps) if step.stage.fills_decay)
-        return Cells(np.full(len(by), step), by, (first + second)[in_play] - by, weights)
 
     def overlaps_with(self, entry: int, others: Ints) -> Floats:
         """One row of the overlap matrix."""

@@ -194,7 +194,7 @@ def test_a_trace_outlives_its_input_arrays():
 
 def test_the_decay_matrix_of_matrix_nms_has_the_column_minima():
     trace = nms.explain(*CHAIN, method="matrix", kernel="linear")
-    cells = trace.cells(trace.pairs())
+    cells = trace.decay(trace.pairs()).cells
     found = {(by, box): weight for _, by, box, weight in zip(*cells, strict=True)}
     assert found == pytest.approx({(0, 1): 0.4, (0, 2): 2 / 3, (1, 2): 1.0})
 

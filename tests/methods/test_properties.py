@@ -48,8 +48,8 @@ def test_matches_the_naive_reference_with_and_without_grids(method, layout, coun
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("threshold", [0.05, 0.5, 0.9])
-def test_screened_greedy_equals_cluster_nms_and_its_own_trace(layout, threshold):
-    """At a size with many batches and crowded cells. Cluster-NMS uses the other search."""
+def test_greedy_equals_cluster_nms_and_its_own_trace(layout, threshold):
+    """At a size with crowded cells. Cluster-NMS gets there another way."""
     arrays = scene(7, 2_000, layout, 1)
     result = nms.suppress(*arrays, iou_threshold=threshold)
     assert_same(result, nms.suppress(*arrays, "cluster", iou_threshold=threshold))
