@@ -25,6 +25,7 @@ COMMANDS = {
     "detect": "run a detector over photos or video and save its boxes before NMS",
     "export": "save a step as a figure, or a run as a GIF or an offline player",
     "check": "check an implementation of NMS, or mark a folder of them",
+    "site": "write the course as a static web site",
 }
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 
