@@ -1,6 +1,7 @@
 """The photos and labels that an Ultralytics data.yaml names. Its `download` entry is never run."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -73,9 +74,13 @@ def read_split(path: Path, split: str = "val") -> Split:
     label_paths = list(map(_label_path, sizes))
     if not any(map(Path.is_file, label_paths)):
         raise InputError(f"No photo of {path} has a label file, such as {label_paths[0]}.")
-    photos: list[File] = [DiskFile(Path(at).as_posix(), size, at) for at, size in sizes.items()]
+    located = [DiskFile(Path(at).as_posix(), size, at) for at, size in sizes.items()]
+    names = short_names(located)
+    photos: list[File] = [
+        replace(file, name=name) for file, name in zip(located, names, strict=True)
+    ]
     labels = [
         NamedFile(f"{os.path.splitext(name)[0]}.txt", own.read_bytes() if own.is_file() else b"")
-        for name, own in zip(short_names(photos), label_paths, strict=True)
+        for name, own in zip(names, label_paths, strict=True)
     ]
     return Split(photos, labels)

@@ -81,7 +81,7 @@ def patches(
     is_new = np.diff(np.hstack([boxes, coefficients]), axis=0, prepend=np.nan).any(axis=1)
     patch = nothing = Patch(0, 0, np.zeros((0, 0), bool))
     for (left, top, right, bottom), weights, new in zip(
-        bounds, coefficients, is_new.tolist(), strict=True
+        bounds, coefficients, np.ravel(is_new), strict=True
     ):
         if left >= right or top >= bottom:
             patch = nothing

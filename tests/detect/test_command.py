@@ -135,7 +135,8 @@ def test_tune_takes_a_model_and_a_data_yaml_and_remembers_the_candidates(folder,
     constant("model.onnx", rows, task=task, names={0: "cat", 1: "dog"})
     for part in "images", "labels":
         (folder / part / "val").mkdir(parents=True)
-    for name, shade in ("a", 10), ("b", 200):
+    (folder / "images/val/empty").mkdir()
+    for name, shade in ("a", 10), ("empty/a", 200):
         Image.new("RGB", (128, 64), (shade, 0, 0)).save(f"images/val/{name}.png")
     corners = np.divide([24, 12, 56, 14, 52, 44, 24, 40], [128, 64] * 4)
     shape = corners if task == "obb" else np.divide([40, 28, 32, 32], [128, 64] * 2)
