@@ -146,9 +146,8 @@ class Session:
         if (message.epoch, message.life) != (self.epoch, self._life):
             self.message = Message(have=message.have)
             return
-        if message.number != self.message.number:
-            self._notice = ""
-        self.message = message
+        if message.number > self.message.number:  # a rerun may bring an old one again
+            self.message, self._notice = message, ""
         self.apply(message.edits)
 
     def apply(self, edits: Iterable[Edit]) -> None:

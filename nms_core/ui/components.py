@@ -26,6 +26,6 @@ def _sources(script: Path, helpers: tuple[Path, ...]) -> tuple[str, str | None]:
     return js, styles.read_text(encoding="utf-8") if styles.exists() else None
 
 
-def component(script: Path, *helpers: Path) -> Any:
+def component(script: Path, *helpers: Path, isolated: bool = True) -> Any:
     """As `inline_component`, from a file. The `helpers` come before it, in the same scope."""
-    return inline_component(script.stem, *_sources(script, helpers))
+    return inline_component(script.stem, *_sources(script, helpers), isolated)

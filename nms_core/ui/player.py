@@ -1,10 +1,12 @@
 """The player as a Streamlit component. Call it inside a fragment, so that only that reruns."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
+import msgspec
 import streamlit as st
 
 from nms_core.methods import Settings, configure
@@ -13,19 +15,14 @@ from nms_core.player.payload import PlayerOptions
 from nms_core.player.session import Session
 from nms_core.trace import Trace
 from nms_core.ui import shell, state
-from nms_core.ui.components import inline_component
+from nms_core.ui.components import component
+from nms_core.ui.open_scene import OpenScene
+from nms_core.ui.shortcut import Shortcut
+
+Held = TypeVar("Held")
 
 _MOST_SESSIONS = 8  # per visitor; each holds a scene and its traces
-# Streamlit sends a component's script again with each change of its data. So this one is tiny,
-# and the shell brings the player's own script.
-_MOUNT = """
-export default async function ({ data, parentElement, setStateValue }) {
-  await customElements.whenDefined("nms-player");
-  const player = parentElement.querySelector("nms-player")
-    ?? parentElement.appendChild(document.createElement("nms-player"));
-  player.show(JSON.parse(new TextDecoder().decode(data)), (sent) => setStateValue("message", sent));
-}
-"""
+_SCRIPT = Path(__file__).with_suffix(".js")
 
 
 class Shown(NamedTuple):
@@ -33,73 +30,60 @@ class Shown(NamedTuple):
     settings: list[Settings]  # by lane, with the sliders' values
     traces: list[Trace | None]  # None where the method refused the scene
     settled: bool  # no drag is going on
-    picks: list[int]
 
 
-@contextmanager
-def _offered(key: str, scene: Scene, lanes: Sequence[Settings]) -> Iterator[Session]:
-    sessions = st.session_state.setdefault("player_sessions", {})
-    session, lock = sessions[key] = sessions.pop(key, None) or (
-        Session(scene, key),
-        threading.Lock(),
-    )
-    for oldest in list(sessions)[:-_MOST_SESSIONS]:
-        del sessions[oldest]
-    with lock:  # one run may still be ending as the next begins
-        session.offer(scene, lanes)
-        yield session
+class _Player:
+    """A session of its own, for a scene that is not the visitor's open one."""
+
+    def __init__(self, scene: Scene, key: str) -> None:
+        self._session = Session(scene, key)
+        self._lock = threading.Lock()  # one run may still be ending as the next begins
+
+    @contextmanager
+    def editing(self) -> Iterator[Session]:
+        with self._lock:
+            yield self._session
 
 
-def _mount(editing: AbstractContextManager[Session], view: PlayerOptions, key: str) -> Shown:
-    view = view._replace(presenting=shell.presenting())
+def _recent(kind: str, key: str, make: Callable[[], Held]) -> Held:
+    held: dict[str, Held] = st.session_state.setdefault(kind, {})
+    held[key] = held.pop(key, None) or make()
+    for oldest in list(held)[:-_MOST_SESSIONS]:
+        del held[oldest]
+    return held[key]
+
+
+def _mount(editor: _Player | OpenScene, options: PlayerOptions, key: str) -> Shown:
+    options = options._replace(presenting=shell.presenting())
+    shortcut = _recent("shortcuts", key, lambda: Shortcut(editor.editing, options))
+    shortcut.editing, shortcut.options = editor.editing, options
     sent = st.session_state.get(f"steady-{key}", {}).get("message")
-    with editing as session:
+    with editor.editing() as session:
         session.receive(sent)
-        payload, message = session.payload(view), session.message
-        traces = [None if lane.problem else lane.trace for lane in session.lanes(view)]
-        shown = Shown(session.scene, [*session.settings], traces, message.settled, message.picks)
+        payload, message = session.payload(options), session.message
+        traces = [None if lane.problem else lane.trace for lane in session.lanes(options)]
+        shown = Shown(session.scene, [*session.settings], traces, message.settled)
     state.visitor().in_mid_drag = not message.settled
-    player = inline_component("player", _MOUNT, isolated=False)
-    player(key=f"steady-{key}", data=payload, on_message_change=lambda: None)
+    data = msgspec.json.encode({"shortcut": shortcut.address, "payload": msgspec.Raw(payload)})
+    component(_SCRIPT, isolated=False)(
+        key=f"steady-{key}", data=data, on_message_change=lambda: None
+    )
     return shown
 
 
-def mount(scene: Scene, lanes: Sequence[Settings] | None, view: PlayerOptions, key: str) -> Shown:
-    """Show the player in any of its forms. By default, with the scene's own method."""
-    lanes = lanes or [configure(scene.method, **scene.settings)]
-    return _mount(_offered(key, scene, lanes), view, key)
-
-
-def edit_open_scene(view: PlayerOptions) -> None:
-    """The player whose edits are those of the visitor's open scene."""
-    _mount(state.current().editing(), view, "explore")
-
-
-def show_player(
-    scene: Scene,
-    lanes: Sequence[Settings] | None = None,
-    *,
-    key: str,
-    select: int | None = None,
-    **options: Any,
+def mount(
+    scene: Scene, lanes: Sequence[Settings] | None, options: PlayerOptions, key: str
 ) -> Shown:
-    """One compact player, or up to four lanes. The `options` are the fields of `PlayerOptions`.
-
-    It opens at `step` (from 1; -1 is the last; None is the one that settled input row `select`),
-    and goes there again when the boxes, `step` or `select` change.
-    """
-    usual = {"layout": "lanes", "panels": ("scene", "iou", "scores")}
-    view = PlayerOptions(**usual | options, select=None if select is None else int(select))
-    return mount(scene, lanes, view, key)
+    """Show the player in any of its forms. By default, with the scene's own method."""
+    player = _recent("players", key, lambda: _Player(scene, key))
+    with player.editing() as session:
+        session.offer(scene, lanes or [configure(scene.method, **scene.settings)])
+    return _mount(player, options, key)
 
 
-def pick_boxes(
-    scene: Scene, settings: Settings | None = None, *, key: str, step: int = 0, **options: Any
-) -> list[int]:
-    """The input rows that the viewer picks, seeing nothing of the run beyond `step`."""
-    view = PlayerOptions("predict", ("scene", "iou", "scores"), step=-1, until=int(step), **options)
-    shown = mount(scene, None if settings is None else [settings], view, key)
-    return [row for row in shown.picks if 0 <= row < len(scene.detections)]
+def edit_open_scene(options: PlayerOptions) -> None:
+    """The player whose edits are those of the visitor's open scene."""
+    _mount(state.current(), options, "explore")
 
 
 def edit_boxes(scene: Scene, *, key: str, **options: Any) -> Scene:

@@ -17,7 +17,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import config
 
-from nms_core.ui import internals, warmup
+from nms_core.ui import internals, shortcut, warmup
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -59,6 +59,7 @@ def _guarded(app: ASGIApp) -> ASGIApp:
 
 
 MIDDLEWARE = [Middleware(_guarded)]
+ROUTES = [shortcut.ROUTE]
 
 
 def is_private() -> bool:

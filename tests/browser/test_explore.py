@@ -113,6 +113,23 @@ def test_results_follow_while_a_box_or_a_slider_is_still_held(explore):
     expect(scores).to_contain_text("2 of 2 kept")
 
 
+@pytest.mark.parametrize("blocked", [False, True])
+def test_a_drag_takes_the_shortcut_or_else_reruns_and_is_saved_either_way(explore, blocked):
+    player = explore()
+    page = player.page
+    if blocked:
+        page.route("**/_nms/player/*", lambda route: route.fulfill(status=502))
+    with page.expect_response("**/_nms/player/*") as first:
+        player.drag((330, 200), (530, 200), release=False)
+    assert first.value.ok != blocked
+    expect(player.part("scores")).to_contain_text("2 of 2 kept")
+    page.mouse.up()
+    moved = player.boxes()
+    until(page, lambda: in_address(page).scene.detections.boxes.tolist() == moved)
+    stranger = page.request.post(first.value.url[:-1] + "!", data="{}")
+    assert stranger.status == 404
+
+
 def test_resize_duplicate_describe_and_delete(explore):
     player = explore()
     page = player.page

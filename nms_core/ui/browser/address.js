@@ -1,13 +1,15 @@
 // Writes the address of Explore and Compare: Python's query, and the player's step.
 // The history entry also gets the scene's name, so that Back and a reload find its latest state.
 
+const ADDRESS_DELAY = 100; // ms after a step, which must be painted first
 const ADDRESS_RETRY = 1000; // ms: browsers refuse changes that come too quickly
 
 class Address {
   constructor({ keys, pages }) {
     Object.assign(this, { keys, pages });
-    const onStep = new MutationObserver(() => this.writeIn(0));
+    const onStep = new MutationObserver(() => this.writeIn(ADDRESS_DELAY));
     onStep.observe(document.documentElement, { attributeFilter: ["data-nms-step"] });
+    addEventListener("beforeunload", () => this.write());
   }
 
   /** A null query leaves the address alone. */
