@@ -1,5 +1,6 @@
 import re
 from itertools import combinations
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from nms_core import METHODS, Detections, InputError, Scene
 from nms_core.addresses.lanes import lanes_text, parse_lanes, titles
 from nms_core.comparison import Agreement, Comparison
-from nms_core.figures.weights import marks, weights_figure
+from nms_core.figures.weights import curve, marks, weights_figure
 from nms_core.methods import run
 from nms_core.trace import record
 from tests.lessons import by_hand as hand
@@ -196,15 +197,17 @@ def test_the_chart_marks_the_weights_that_were_really_applied():
     assert pairs[0, 2] == pytest.approx((1 / 3, 2 / 3))
     assert pairs[1, 2] == pytest.approx((0.6, 1))
     assert np.isnan(marks(greedy).weight[marks(greedy).by == 1]).all()  # B never has a turn
-    step, line, *_, rug = weights_figure([greedy, matrix], ["<b>x</b>", "y"]).data
-    assert np.array_equal(step.y, np.array(step.x) <= 0.5) and step.name == "&lt;b&gt;x&lt;/b&gt;"
-    assert np.allclose(line.y, 1 - np.array(line.x))
-    assert sorted(rug.x) == pytest.approx([1 / 3, 0.6, 0.6])
+    assert all(weight == (overlap <= 0.5) for overlap, weight in curve(greedy))
+    assert all(weight == pytest.approx(1 - overlap) for overlap, weight in curve(matrix))
+    figure = ElementTree.fromstring(weights_figure([greedy, matrix], ["<b>x</b>", "y"]))
+    assert [key[-1].tail for key in figure.iter("li")] == ["<b>x</b>", "y"]
+    assert "y, B–C: IoU 0.60, weight 1.00" in [title.text for title in figure.iter("title")]
 
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("count", [0, 1, 3])
 def test_every_method_has_a_curve(method, count):
     trace = record(CHAIN.take(slice(count)), lanes(method)[0])
-    curve = weights_figure([trace], [method]).data[0]
-    assert curve.y[0] == 1 and (np.diff(curve.y) <= 0).all()
+    weights = [weight for _, weight in curve(trace)]
+    assert weights[0] == 1 and (np.diff(weights) <= 0).all()
+    assert method in weights_figure([trace], [method])

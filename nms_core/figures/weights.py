@@ -1,12 +1,12 @@
-"""Each method's weight against overlap, with the scene's own pairs marked, as a Plotly figure."""
+"""Each method's weight against overlap, with the scene's own pairs marked, as HTML and SVG."""
 
 from collections.abc import Sequence
 from html import escape
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import plotly.graph_objects as go
 
+from nms_core.figures.chart import Point, chart, dots, line, on_page
 from nms_core.figures.palette import Style, palette
 from nms_core.geometry import Pairs
 from nms_core.model.checks import Floats, Ints
@@ -16,7 +16,7 @@ from nms_core.trace import Trace
 MOST_BOXES = 60  # the pairs among more would bury the curves
 _MOST_NAMED = 8
 _MANY_MARKS = 40
-_RUG = -0.09
+_TICK = 0.04
 
 
 class Marks(NamedTuple):
@@ -45,110 +45,63 @@ def marks(trace: Trace) -> Marks:
     return Marks(pairs.first, pairs.second, pairs.overlap, weights)
 
 
-def _pair_names(trace: Trace, found: Marks) -> list[str]:
-    ends = zip(found.by, found.box, strict=True)
-    return [escape(f"{trace.name(by)}–{trace.name(box)}", quote=False) for by, box in ends]
-
-
-def _curve(trace: Trace, title: str, style: Style, width: float) -> dict[str, Any]:
+def curve(trace: Trace) -> list[Point]:
+    """The weight that one better box puts on a score, against their overlap."""
     values = trace.settings.values
     edge = values.get("iou_threshold", 0.0)  # both sides of it, so that a step stands upright
     overlaps = np.unique([*np.linspace(0, 1, 101), edge, min(edge + 1e-9, 1)])
-    dash = ",".join(f"{3 * length:g}px" for length in style.dash) or "solid"
-    return {
-        "x": overlaps,
-        "y": trace.settings.method.weights(overlaps, values),
-        "mode": "lines",
-        "name": title,
-        "legendgroup": title,
-        "line": {"color": style.colour, "dash": dash, "width": width},
-        "hovertemplate": "%{x:.2f} gives weight %{y:.2f}",
-    }
+    weights = trace.settings.method.weights(overlaps, values)
+    return list(zip(overlaps.tolist(), weights.tolist(), strict=True))
 
 
-def _applied(trace: Trace, found: Marks, title: str, style: Style, size: int) -> dict[str, Any]:
-    known = ~np.isnan(found.weight)
-    found = Marks(found.by[known], found.box[known], found.overlap[known], found.weight[known])
-    texts = [
-        f"{pair}: {trace.measure} {number(overlap)}, weight {number(weight)}"
-        for pair, overlap, weight in zip(_pair_names(trace, found), *found[2:], strict=True)
-    ]
-    return {
-        "x": found.overlap,
-        "y": found.weight.clip(max=1),  # no score ever rises
-        "mode": "markers",
-        "name": title,
-        "legendgroup": title,
-        "showlegend": False,
-        "marker": {
-            "color": style.colour,
-            "symbol": style.marker,
-            "size": size if len(texts) < _MANY_MARKS else size / 2,
-        },
-        "hovertext": texts,
-        "hoverinfo": "text+name",
-    }
+def _stroke(style: Style, width: float) -> str:
+    dash = " ".join(f"{2.5 * length:g}" for length in style.dash) or "none"
+    return f'stroke="{style.colour}" stroke-width="{width:g}" stroke-dasharray="{dash}"'
 
 
-def _rug(trace: Trace, found: Marks, colour: str) -> dict[str, Any]:
-    """A tick for every pair. Pairs at about one overlap share a label."""
-    names = _pair_names(trace, found)
-    labels = [""] * len(names)
-    if len(names) <= _MOST_NAMED:
-        leader = -1
-        for at in np.argsort(found.overlap, kind="stable").tolist():
-            if leader < 0 or found.overlap[at] - found.overlap[leader] > 0.08:
-                leader = at
-            labels[leader] += "<br>" * (leader != at) + names[at]
-    return {
-        "x": found.overlap,
-        "y": np.full(len(names), _RUG),
-        "mode": "markers+text",
-        "name": "Pairs in this scene",
-        "marker": {"symbol": "line-ns-open", "size": 12, "color": colour, "line": {"width": 2}},
-        "text": labels,
-        "textposition": "bottom center",
-        "textfont": {"size": 12, "color": colour},
-        "cliponaxis": False,
-        "hovertext": [f"{n}: {number(o)}" for n, o in zip(names, found.overlap, strict=True)],
-        "hoverinfo": "text",
-    }
+def _applied(trace: Trace, found: Marks, title: str, style: Style) -> str:
+    known = np.flatnonzero(~np.isnan(found.weight))
+    shapes = []
+    for by, box, overlap, weight in zip(*(field[known].tolist() for field in found), strict=True):
+        x, y = on_page((overlap, weight))
+        measured = f"{trace.measure} {number(overlap)}, weight {number(weight)}"
+        told = escape(f"{title}, {trace.name(by)}–{trace.name(box)}: {measured}")
+        shapes.append(f'<text x="{x:.1f}" y="{y:.1f}">{style.symbol}<title>{told}</title></text>')
+    size = 13 if len(known) < _MANY_MARKS else 8
+    return f'<g class="marks" fill="{style.colour}" font-size="{size}">{"".join(shapes)}</g>'
 
 
-def weights_figure(
-    traces: Sequence[Trace], titles: Sequence[str], theme: str = "light", height: int = 360
-) -> go.Figure:
-    """Curves give the weight from one better box alone; markers, the weights really applied."""
-    colours, found = palette(theme), [marks(trace) for trace in traces]
-    curves, points = [], []
+def _pairs_on_the_axis(trace: Trace, found: Marks) -> str:
+    overlaps = found.overlap.tolist()
+    if len(overlaps) > _MOST_NAMED:
+        return "".join(
+            line([(x, 0), (x, _TICK)], "tick") for x in np.unique(found.overlap.round(3))
+        )
+    ends = zip(overlaps, found.by, found.box, strict=True)
+    return dots(((x, 0), f"{trace.name(by)}–{trace.name(box)}") for x, by, box in ends)
+
+
+def weights_figure(traces: Sequence[Trace], titles: Sequence[str], theme: str = "light") -> str:
+    """Curves give the weight from one better box alone; marks, the weights really applied."""
+    found = [marks(trace) for trace in traces]
+    keys, curves, points = [], [], []
     for lane, (trace, title) in enumerate(zip(traces, titles, strict=True)):
         # Earlier lanes are drawn thicker, so that equal curves all show.
-        style, later = colours.series(lane), len(traces) - 1 - lane
-        curves.append(_curve(trace, escape(title, quote=False), style, 2.5 + 1.2 * later))
-        points.append(_applied(trace, found[lane], curves[-1]["name"], style, 8 + 3 * later))
-    rug = _rug(traces[0], found[0], colours.text)
-    lines = max((label.count("<br>") + 1 for label in rug["text"] if label), default=0)
-    axis = {"gridcolor": colours.grid, "zeroline": False, "fixedrange": True, "automargin": True}
+        style = palette(theme).series(lane)
+        stroke = _stroke(style, 2 + 1.2 * (len(traces) - 1 - lane))
+        curves.append(f"<g {stroke}>{line(curve(trace))}</g>")
+        points.append(_applied(trace, found[lane], title, style))
+        sample = f'<svg viewBox="0 -5 34 10" aria-hidden="true"><path d="M0 0h34" {stroke}/></svg>'
+        symbol = f'<b aria-hidden="true" style="color: {style.colour}">{style.symbol}</b>'
+        keys.append(f"<li>{sample}{symbol}{escape(title)}</li>")
+    caption = (
+        "A curve is the weight that one better box puts on a score. A mark is a weight that the"
+        " method worked out in this run; it leaves the curve where more than the overlap counts."
+        " Pairs in this scene stand along the bottom."
+    )
+    if len(traces[0].ranked) > MOST_BOXES:
+        caption += f" Only those among the best {MOST_BOXES} boxes are marked."
     measures = " or ".join(dict.fromkeys(trace.measure for trace in traces))
-    layout = {
-        "template": "none",
-        "height": height,
-        "margin": {"l": 62, "r": 8, "t": 0, "b": 0},
-        "font": {"size": 14, "color": colours.text, "family": "Source Sans, sans-serif"},
-        "paper_bgcolor": colours.background,
-        "plot_bgcolor": colours.background,
-        "xaxis": {
-            **axis,
-            "title": {"text": f"{measures} with a better box", "standoff": 8},
-            "range": [0, 1.02],
-        },
-        "yaxis": {
-            **axis,
-            "title": {"text": "Weight on the score", "standoff": 12},
-            "range": [_RUG - 0.06 - 0.08 * lines, 1.07],
-            "tickvals": [0, 0.25, 0.5, 0.75, 1],
-        },
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
-        "hovermode": "closest",
-    }
-    return go.Figure([go.Scatter(part) for part in (*curves, *points, rug)], layout)
+    shapes = *curves, _pairs_on_the_axis(traces[0], found[0]), *points
+    drawn = chart(f"{measures} with a better box", "Weight", caption, *shapes)
+    return f'<figure data-testid="nms-weights"><ul>{"".join(keys)}</ul>{drawn}</figure>'

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from nms_core.evaluation import MATCHING_IOU, Outcome
-from nms_core.learn.chart import area, chart, dots, line
+from nms_core.figures.chart import area, chart, dots, line
 from nms_core.lessons.marking import matches
 from nms_core.lessons.written import Figure
 from nms_core.model import Scene

@@ -43,7 +43,7 @@ def test_it_opens_on_a_disagreement_with_its_reason_in_view(visit):
     dispute = page.get_by_test_id("nms-disputes").get_by_role("listitem")
     expect(dispute).to_contain_text(re.compile("Fast NMS removes O .* had already removed"))
     expect(page.locator("nms-player")).to_be_in_viewport(ratio=0.99)
-    expect(page.locator(".js-plotly-plot")).to_contain_text("Pairs in this scene")
+    expect(page.get_by_test_id("nms-weights")).to_contain_text("Pairs in this scene")
 
 
 def test_all_lanes_share_their_rows_and_the_disputed_box_is_always_among_them(page):

@@ -1,7 +1,7 @@
 // A table of shaded cells on a canvas, which prints its values when they fit.
 //
 // A model has `rows` and `columns` (headings: { text, colour, cue, lit, turn, dim, badge }) and
-// `cell(row, column)`, which gives null or { text, brief, fill, ink, faint, quiet, mark }. A `footer`
+// `cell(row, column)`, which gives null or { text, brief, sign, fill, ink, faint, quiet, mark }. A `footer`
 // or `side` (its title) is one more row or column, set a little apart; `null` only keeps space for
 // one. `pitch` fixes the rows' height, in em. Its `edition` changes when its values do.
 
@@ -146,10 +146,11 @@ export class Grid {
         pen.fillStyle = cell.fill;
         pen.fillRect(x1, y1, ...size);
         if (cell.mark) marks.push([cell.mark, x1, y1, ...size]);
-        if (!prints || !cell.brief) continue;
+        if (!prints || !(cell.brief || cell.sign)) continue;
         pen.globalAlpha = cell.quiet || cell.faint ? 0.85 : 1;
         pen.fillStyle = cell.faint || cell.quiet ? store.theme.muted : cell.ink;
-        const text = roomy && cell.value % 1 && cell.text.length <= 4 ? cell.text : cell.brief;
+        const text =
+          roomy && cell.value % 1 && cell.text.length <= 4 ? cell.text : (cell.sign ?? cell.brief);
         pen.fillText(text, x1 + size[0] / 2, y1 + size[1] / 2 + 0.5, size[0] - 1);
       }
     }

@@ -4,7 +4,7 @@ import { Cells } from "./cells.js";
 import { el, setShown, setText } from "./dom.js";
 import { ONE, counted, figure } from "./format.js";
 import { Grid } from "./grid.js";
-import { isRemoved } from "./replay.js";
+import { SLIGHT_WEIGHT, isRemoved } from "./replay.js";
 
 const MOST_WITH_ZEROS = 8; // boxes: among more, the zeros would bury the other numbers
 const SHARED_CELL = 1.35; // em, at least
@@ -267,11 +267,13 @@ export class DecayMatrix extends Matrix {
   words() {
     const { frame, run } = this.lane;
     const begun = frame.axis || frame.filled || this.cells.written.size;
-    const waiting = !frame.atEnd || run.problem ? "" : "No box changes another's score.";
+    const foretold = this.store.view.layout === "full" && this.cells.coming.size;
+    const coming = `Fills in as you step.${foretold ? " At each ?, a better box will cut a score." : ""}`;
+    const waiting = frame.atEnd ? "No box changes another's score." : coming;
     return {
       title: "Decay matrix",
-      note: begun ? "weights on the scores" : "fills in as you step",
-      empty: begun ? "" : waiting,
+      note: "weights on the scores",
+      empty: begun || run.problem || this.store.comparison ? "" : waiting,
       footer: frame.filled && "min",
     };
   }
@@ -297,10 +299,10 @@ export class DecayMatrix extends Matrix {
     const { cells, store } = this;
     const weight = cells.weight(one, other);
     if (weight) return { ...this.weightCell(weight), mark: this.markOf(one, other) };
-    // A pale trace shows where weights are still to land.
+    // A question mark shows where weights are still to land.
     const coming = store.view.layout === "full" ? cells.comingWeight(one, other)?.value : null;
-    if ((coming ?? 1) < 0.9)
-      return { ...store.theme.shade("decay", 0.55 * (1 - coming)), faint: true };
+    if ((coming ?? 1) < SLIGHT_WEIGHT)
+      return { ...store.theme.shade("decay", 0.55 * (1 - coming)), faint: true, sign: "?" };
     return { fill: store.theme.surface, faint: one === other };
   }
 

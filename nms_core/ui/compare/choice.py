@@ -10,7 +10,3 @@ def chosen_lanes(scene: Scene) -> list[Settings]:
     """At first, the scene's own method and a rival."""
     lanes = state.lanes()
     return lanes if len(lanes) > 1 else [*lanes, another_lane(scene, lanes)]
-
-
-def remember(lanes: list[Settings], scene: Scene, in_address: bool = True) -> None:
-    state.set_lanes(lanes)

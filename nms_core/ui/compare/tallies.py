@@ -9,7 +9,7 @@ import numpy as np
 import streamlit as st
 
 from nms_core.addresses.lanes import titles
-from nms_core.evaluation import MATCHING_IOU, Outcome
+from nms_core.evaluation import Outcome
 from nms_core.figures.palette import palette
 from nms_core.lessons.marking import PLURALS, Tally, matches, tally
 from nms_core.methods import Settings, run
@@ -72,12 +72,7 @@ def _line(title: str, judged: Judged) -> str:
     return f'<tr>{heading}{counts}<td class="f1">{judged.f1:.2f}</td></tr>'
 
 
-def show_tallies(
-    scene: Scene,
-    traces: Sequence[Trace],
-    matching_iou: float = MATCHING_IOU.default,
-    at_best: bool = False,
-) -> None:
+def show_tallies(scene: Scene, traces: Sequence[Trace], matching_iou: float, at_best: bool) -> None:
     styles = palette(shell.theme()).outcomes
     headings = "".join(
         f'<th scope="col"><span aria-hidden="true" style="color: {styles[key].colour}">'

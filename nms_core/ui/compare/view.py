@@ -7,7 +7,7 @@ import streamlit as st
 
 from nms_core.comparison import Comparison
 from nms_core.evaluation import MATCHING_IOU
-from nms_core.figures.weights import MOST_BOXES, weights_figure
+from nms_core.figures.weights import weights_figure
 from nms_core.model import Scene
 from nms_core.player.payload import PlayerOptions
 from nms_core.trace import Trace
@@ -16,31 +16,16 @@ from nms_core.ui.compare.choice import chosen_lanes
 from nms_core.ui.compare.table import show_table
 from nms_core.ui.compare.tallies import show_tallies
 from nms_core.ui.compare.toolbar import toolbar
+from nms_core.ui.components import component
 from nms_core.ui.player import mount
 
-_CHART = "compare-chart"
+_HERE = Path(__file__).parent
 
 
-def _weights(comparison: Comparison, settled: bool) -> None:
+def _weights(comparison: Comparison) -> None:
     st.subheader("What an overlap costs", anchor=False)
-    if settled or _CHART not in st.session_state:
-        st.session_state[_CHART] = weights_figure(
-            comparison.traces, comparison.titles, shell.theme()
-        )
-    st.plotly_chart(
-        st.session_state[_CHART],
-        theme=None,
-        config={"displayModeBar": False},
-        key="compare-weights",
-        alt="Each method's weight on a score, against the overlap with a better box.",
-    )
-    caption = (
-        "A curve is the weight that one better box puts on a score. A marker is a weight that the"
-        " method worked out in this run; it leaves the curve where more than the overlap counts."
-    )
-    if len(comparison.traces[0].ranked) > MOST_BOXES:
-        caption += f" Only pairs among the best {MOST_BOXES} boxes are marked."
-    st.caption(caption)
+    html = weights_figure(comparison.traces, comparison.titles, shell.theme())
+    component(_HERE / "weights.js")(key="steady-compare-weights", data={"html": html})
 
 
 def _against_truth(scene: Scene, traces: Sequence[Trace]) -> None:
@@ -67,7 +52,7 @@ def _against_truth(scene: Scene, traces: Sequence[Trace]) -> None:
         show_tallies(scene, traces, matching, at_best)
 
 
-def _findings(scene: Scene, traces: Sequence[Trace], settled: bool) -> None:
+def _findings(scene: Scene, traces: Sequence[Trace]) -> None:
     comparison = Comparison(traces)
     left, right = st.columns([2, 1], gap="medium")
     with left:
@@ -76,7 +61,7 @@ def _findings(scene: Scene, traces: Sequence[Trace], settled: bool) -> None:
     with right:
         if scene.truth is not None:
             _against_truth(scene, traces)
-        _weights(comparison, settled)
+        _weights(comparison)
         if scene.truth is None:
             st.caption(
                 "To count hits, duplicates and misses, pick a scene with ground truth: the"
@@ -94,7 +79,7 @@ def _lanes(scene: Scene) -> None:
         return
     with st.container(key="steady-findings"), shell.input_errors():
         if len(scene.detections):
-            _findings(scene, traces, shown.settled)
+            _findings(scene, traces)
         else:
             st.page_link(
                 shell.page("explore"), label="This scene has no boxes: draw some in Explore"
@@ -102,7 +87,7 @@ def _lanes(scene: Scene) -> None:
 
 
 def compare() -> None:
-    st.html(Path(__file__).with_name("view.css"))
+    st.html(_HERE / "view.css")
     scene = state.scene()
     with st.container(gap="xsmall", key="compare-presenting" if shell.presenting() else "compare"):
         if not shell.presenting():

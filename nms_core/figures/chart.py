@@ -11,12 +11,12 @@ _TICKS = (0, 0.25, 0.5, 0.75, 1)
 _LETTER, _LINE = 8.5, 16  # the room that a label takes
 
 
-def _on_page(point: Point) -> Point:
+def on_page(point: Point) -> Point:
     return _LEFT + point[0] * (_RIGHT - _LEFT), _BOTTOM - min(point[1], 1) * (_BOTTOM - _TOP)
 
 
 def _points(points: Iterable[Point]) -> str:
-    return " ".join("{:.1f},{:.1f}".format(*_on_page(point)) for point in points)
+    return " ".join("{:.1f},{:.1f}".format(*on_page(point)) for point in points)
 
 
 def _text(x: float, y: float, words: str, anchor: str = "middle") -> str:
@@ -37,7 +37,7 @@ def dots(labelled: Iterable[tuple[Point, str]]) -> str:
     shapes: list[str] = []
     taken: list[tuple[float, float, float]] = []
     for point, label in labelled:
-        (x, y), half = _on_page(point), len(label) * _LETTER / 2
+        (x, y), half = on_page(point), len(label) * _LETTER / 2
         shapes.append(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="4.5"/>')
         middle = min(max(x + half / 2, _LEFT + half), _WIDTH - half)
         for base in (y - 9, y + 20):
@@ -51,8 +51,8 @@ def dots(labelled: Iterable[tuple[Point, str]]) -> str:
 
 def chart(across: str, up: str, caption: str, *shapes: str) -> str:
     grid = [line([(0, t), (1, t)], "grid") + line([(t, 0), (t, 1)], "grid") for t in _TICKS]
-    ticks = [_text(_on_page((t, 0))[0], _BOTTOM + 17, f"{t:g}") for t in _TICKS]
-    ticks += [_text(_LEFT - 8, _on_page((0, t))[1] + 5, f"{t:g}", "end") for t in _TICKS[::2]]
+    ticks = [_text(on_page((t, 0))[0], _BOTTOM + 17, f"{t:g}") for t in _TICKS]
+    ticks += [_text(_LEFT - 8, on_page((0, t))[1] + 5, f"{t:g}", "end") for t in _TICKS[::2]]
     titles = _text((_LEFT + _RIGHT) / 2, _HEIGHT - 5, across)
     titles += f'<g transform="rotate(-90)">{_text(-(_TOP + _BOTTOM) / 2, 16, up)}</g>'
     return (
