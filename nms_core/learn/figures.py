@@ -6,6 +6,7 @@ import numpy as np
 
 from nms_core.evaluation import MATCHING_IOU, Outcome
 from nms_core.figures.chart import area, chart, dots, line
+from nms_core.figures.weights import curve
 from nms_core.lessons.marking import matches
 from nms_core.lessons.written import Figure
 from nms_core.model import Scene
@@ -51,9 +52,6 @@ def corners(scene: Scene, _: Trace) -> str:
 def weights(_: Scene, trace: Trace) -> str:
     """The method's curve, with a dot for each box that the best one overlaps."""
     settings = trace.settings
-    edge = settings.values.get("iou_threshold", 0.0)  # both sides of it, so that a jump is upright
-    overlaps = np.unique([*np.linspace(0, 1, 101), edge, min(edge + 1e-9, 1)])
-    curve = zip(overlaps, settings.method.weights(overlaps, settings.values), strict=True)
     caption, marked = "The weight that a sentinel puts on a score.", []
     if len(trace.ranked):
         best, pairs = int(trace.ranked[0]), trace.pairs(trace.ranked[:_MOST_DOTS])
@@ -66,7 +64,9 @@ def weights(_: Scene, trace: Trace) -> str:
         ):
             marked.append(((overlap, weight), f"{trace.name(box)} {number(weight)}"))
         caption = f"Each dot is the weight that {trace.name(best)} puts on a box's score."
-    return chart(f"{trace.measure} with the sentinel", "Weight", caption, line(curve), dots(marked))
+    return chart(
+        f"{trace.measure} with the sentinel", "Weight", caption, line(curve(trace)), dots(marked)
+    )
 
 
 def precision_recall(scene: Scene, trace: Trace) -> str:

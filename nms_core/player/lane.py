@@ -53,14 +53,22 @@ def _shown(trace: Trace) -> Ints:
 
 
 class Lane:
-    """With `until`, only so many steps are told, and nothing that follows from the others."""
+    """With `until`, only so many steps are told, and nothing that follows from the others.
+
+    Without `hints`, it does not say which score threshold would cut the duplicates.
+    """
 
     def __init__(
-        self, trace: Trace, until: int | None = None, problem: str = "", like: Iterable["Lane"] = ()
+        self,
+        trace: Trace,
+        until: int | None = None,
+        hints: bool = True,
+        problem: str = "",
+        like: Iterable["Lane"] = (),
     ) -> None:
         """What is the same in one of the lanes `like` it is not worked out again."""
         _refuse_too_much(trace)
-        self.trace, self.until, self.problem = trace, until, problem
+        self.trace, self.until, self.hints, self.problem = trace, until, hints, problem
         self.shown = _shown(trace)
         self.ranks = np.full(len(trace.scores) + 1, -1)  # by entry; the last answers for entry -1
         self.ranks[self.shown] = np.arange(len(self.shown))
@@ -135,6 +143,11 @@ class Lane:
         elif self.until is not None and steps[-1].stage.order == "current":
             # That order would give the next sentinel away.
             steps = (*steps[:-1], steps[-1]._replace(stage=replace(steps[-1].stage, order="score")))
+        elif self.until is None and not self.hints and self.trace.duplicates.cut is not None:
+            steps = (
+                *steps[:-1],
+                steps[-1]._replace(sentence=f"Done: {self._outcome()['summary']}."),
+            )
         stages: dict[Stage, int] = {}
         subjects = [-1 if step.subject is None else step.subject for step in steps]
         return {
@@ -191,11 +204,10 @@ class Lane:
             faded = len(duplicates.entries)
             outcome["summary"] = f"{kept - faded:,} kept, {faded:,} faded"
             outcome["after"] = f"{kept - faded:,} + {faded:,} faded"
-            outcome["duplicates"] = {
-                "ranks": self._ranks_of(duplicates.entries),
-                "cut": duplicates.cut,
-                "action": f"Cut at {wording.setting(duplicates.cut)}",
-            }
+            outcome["duplicates"] = {"ranks": self._ranks_of(duplicates.entries)}
+            if self.hints:
+                action = f"Cut at {wording.setting(duplicates.cut)}"
+                outcome["duplicates"] |= {"cut": duplicates.cut, "action": action}
         return outcome
 
     def _blanks(self) -> dict[str, Any]:

@@ -26,6 +26,7 @@ class PlayerOptions(NamedTuple):
     until: int | None = None  # tell only so many steps
     many: bool = False  # several boxes can be picked
     prompt: str = ""
+    hints: bool = True  # the result names the score threshold that cuts the duplicates
     height: str | None = None  # a CSS length: the player fills it, and grows if it must
     theme: str | None = None  # by default, that of the page around it
 

@@ -29,13 +29,18 @@ class Showing:
         self, boxes: Detections, lanes: Sequence[Settings], options: PlayerOptions
     ) -> list[Lane]:
         before = self._lanes
-        keys = [(boxes, options.until, lane.method.name, repr(lane.values)) for lane in lanes]
+        keys = [
+            (boxes, options.until, options.hints, lane.method.name, repr(lane.values))
+            for lane in lanes
+        ]
         self._lanes = {key: before[key] for key in keys if key in before}
         for key, settings in zip(keys, lanes, strict=True):
             if key not in self._lanes:
                 like = [*before.values(), *self._lanes.values()]
                 try:
-                    self._lanes[key] = Lane(record(boxes, settings), options.until, like=like)
+                    self._lanes[key] = Lane(
+                        record(boxes, settings), options.until, options.hints, like=like
+                    )
                 except InputError as error:
                     self._lanes[key] = Lane.failed(boxes, error)
         return [self._lanes[key] for key in keys]

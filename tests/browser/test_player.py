@@ -238,6 +238,13 @@ def test_duplicates_fade_with_their_scores_and_one_click_cuts_them(page, method)
     expect(player.step).to_contain_text("Step 1 of")
 
 
+def test_without_hints_the_cut_is_not_given_away(page):
+    player = live_player(page, samples.load("six"), "soft", step=-1, layout="lanes", hints=False)
+    expect(player.sentence).to_have_text("Done: 3 kept, 3 faded.")
+    expect(player.element.get_by_role("button", name="Cut at")).to_be_hidden()
+    assert player.sentence.bounding_box()["y"] < player.scene.bounding_box()["y"]
+
+
 def test_a_lesson_keeps_the_result_until_the_last_step(page):
     player = live_player(page, CHAIN_SCENE, layout="lanes")
     expect(player.part("scores")).not_to_contain_text("Result")

@@ -71,7 +71,7 @@ export function labelled(store, marks, em) {
     if (emphasis === EMPHASIS.faint)
       return lane.boxes.rowCount <= FEW || (store.comparison && near.has(rank));
     if (small) return emphasis !== EMPHASIS.kept || share >= 0.05 || lane.boxes.rowCount <= FEW;
-    if (focused && around >= 0) return near.has(rank);
+    if ((focused && around >= 0) || store.contrasting) return near.has(rank);
     if (lane.duplicates.has(rank)) return false;
     return near.has(rank) || (emphasis >= EMPHASIS.kept && Math.max(x2 - x1, y2 - y1) > 1.5 * em);
   };

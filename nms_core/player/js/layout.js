@@ -4,7 +4,7 @@ import { BeforeAfter } from "./before-after.js";
 import { Caption } from "./caption.js";
 import { ClassTable } from "./class-table.js";
 import { Code } from "./code.js";
-import { el, group, setShown, setText } from "./dom.js";
+import { el, group, setAttribute, setShown, setText } from "./dom.js";
 import { BoxNarration, Disputes } from "./findings.js";
 import { COLUMN_HEADING } from "./grid.js";
 import { DecayMatrix, OverlapMatrix } from "./matrices.js";
@@ -150,7 +150,7 @@ export class SeveralLanes extends Layout {
     const first =
       this.iou &&
       el("div.lane.shared", {}, sharedTitle, group("div.numbers", this.iou), this.note.node);
-    const lanes = group("div.lanes", first, ...columns);
+    const lanes = group("div.lane-row", first, ...columns);
     lanes.dataset.lanes = columns.length;
     lanes.classList.toggle("named", !this.lanes.some(({ iou, decay }) => iou || decay));
     const side = group("div.findings", this.transport, ...this.findings);
@@ -178,7 +178,9 @@ export class SeveralLanes extends Layout {
     const { pitch } = this;
     for (const matrix of matrices) matrix.paint(pitch);
     this.scene?.paint();
-    this.whole.classList.toggle("tall", this.scene?.camera.aspect < WIDE_SCENE);
+    const aspect = this.scene?.camera.aspect || 1;
+    this.whole.classList.toggle("tall", aspect < WIDE_SCENE);
+    setAttribute(this.whole, "style", `--aspect:${aspect}`);
     for (const { lane, heading, narration, scores, sliders, cut } of lanes) {
       setShown(narration.node, !store.together || lane.run.problem);
       scores?.paint(pitch);

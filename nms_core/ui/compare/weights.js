@@ -2,6 +2,7 @@
 
 export default function ({ data, parentElement }) {
   const holder =
-    parentElement.querySelector("div") ?? parentElement.appendChild(document.createElement("div"));
+    parentElement.querySelector("section") ??
+    parentElement.appendChild(document.createElement("section"));
   holder.innerHTML = data.html;
 }
