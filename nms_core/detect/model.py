@@ -1,5 +1,6 @@
 """What every detector offers, whatever runs it."""
 
+import os
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 from typing import Any, NamedTuple, Protocol
@@ -34,6 +35,9 @@ class Model(Protocol):
 
 def library(module: str) -> Any:
     """One of the libraries that only detection needs."""
+    # OpenCV would print its own words on a damaged file, before ours.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     try:
         return import_module(module)
     except ImportError:

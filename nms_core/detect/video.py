@@ -19,7 +19,6 @@ VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpe
 # FFmpeg goes by content, and would follow a playlist under any name to other files and hosts.
 _CONTAINERS = (b"RIFF", b"\x1aE\xdf\xa3", b"\0\0\1\xba", b"\0\0\1\xb3", b"0&\xb2u")
 _QUICKTIME_ATOMS = (b"ftyp", b"moov", b"mdat", b"wide", b"free")
-_QUIET = "-8"
 
 
 def is_video(name: str) -> bool:
@@ -52,9 +51,7 @@ class Video:
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
-        os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", _QUIET)
         cv2 = library("cv2")
-        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
         capture = cv2.VideoCapture(self._path, cv2.CAP_FFMPEG)
         try:
             if not capture.isOpened():
