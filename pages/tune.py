@@ -1,5 +1,5 @@
 from nms_core.ui import shell
-from nms_core.ui.tune.page import show_page
+from nms_core.ui.tune.page import show
 
 shell.enter()
-show_page()
+show()

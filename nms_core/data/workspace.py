@@ -15,7 +15,7 @@ from nms_core.data.classes import ClassMap
 from nms_core.data.evidence import Support, support
 from nms_core.data.images import ImageMap, image_name
 from nms_core.data.scenes import scene_of
-from nms_core.formats import Loaded, load
+from nms_core.formats import Loaded, TablePreview, load
 from nms_core.formats.common.photos import Photos, find_photos
 from nms_core.formats.common.reading import SCORES_IGNORED, SCORES_MADE_UP, Kind
 from nms_core.model import Dataset, Detections, GroundTruth, ImageInfo, Scene
@@ -36,11 +36,12 @@ class Source:
     options: Mapping[str, Any]
     formats: tuple[str, ...]
     notices: tuple[str, ...]
-    readings: tuple[str, ...] = ()
+    readings: tuple[str, ...] = ()  # in words, how the files were understood
+    table: TablePreview | None = None
 
     @classmethod
     def of(cls, files: Any, options: Mapping[str, Any], loaded: Loaded) -> "Source":
-        return cls(files, options, loaded.formats, loaded.notices)
+        return cls(files, options, loaded.formats, loaded.notices, loaded.readings, loaded.table)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +61,7 @@ class Workspace:
     photo_sources: Mapping[str, Any] = field(default_factory=dict)  # by photo, what held it
     saved_scene: Scene | None = None  # where the candidates came from a scene file
     key: str = field(default_factory=lambda: uuid4().hex, init=False)
+    results: dict[str, Any] = field(default_factory=dict, init=False)  # a cache for its users
 
     @classmethod
     def from_paths(
@@ -100,10 +102,10 @@ class Workspace:
         if loaded.candidates is None:
             raise InputError("The candidates hold only photos, and no file of boxes.")
         source = Source.of(files, options, loaded)
-        changes = {"given_candidates": loaded.candidates, "candidates_source": source}
+        changes = self._photos_with(loaded.photos, files)
+        changes |= {"given_candidates": loaded.candidates, "candidates_source": source}
         if labels_too and loaded.truth is not None:
             changes |= {"given_truth": loaded.truth, "truth_source": source}
-        changes |= self._photos_with(loaded.photos, files)
         return replace(self, **changes | _UNMATCHED, saved_scene=loaded.scene)
 
     def with_truth(self, files: Any, progress: Progress = None, **options: Any) -> "Workspace":
@@ -111,8 +113,8 @@ class Workspace:
         loaded = load(files, kind="truth", images=self.photos, progress=progress, **options)
         if loaded.truth is None:
             raise InputError("The ground truth holds only photos, and no file of boxes.")
-        changes = {"given_truth": loaded.truth, "truth_source": Source.of(files, options, loaded)}
-        changes |= self._photos_with(loaded.photos, files)
+        changes = self._photos_with(loaded.photos, files)
+        changes |= {"given_truth": loaded.truth, "truth_source": Source.of(files, options, loaded)}
         return replace(self, **changes | _UNMATCHED)._read_again("candidates", progress)
 
     def with_photos(self, files: Any, progress: Progress = None) -> "Workspace":

@@ -1,4 +1,4 @@
-"""Boxes on a photo, as a Plotly figure."""
+"""Boxes, rotated boxes and masks on a photo, as a Plotly figure."""
 
 from base64 import b64encode
 from collections.abc import Sequence
@@ -8,76 +8,94 @@ from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
+from contourpy import contour_generator
 
-from nms_core.figures.palette import ON_PHOTO, Dash
-from nms_core.model import Scene
-from nms_core.model.checks import Floats
+from nms_core.figures.palette import ON_PHOTO, Style
+from nms_core.model import Boxes, Scene
+from nms_core.model.checks import Flags, Floats
+from nms_core.model.corners import corners_of_upright
 
 _MOST_TAGS = 40  # more would hide the photo
 _CASING = "rgba(0, 0, 0, 0.55)"
+_TINT = "59"  # opacity, as the last two digits of a colour
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """Boxes that share one legend entry. Take the colour and dash from `palette.ON_PHOTO`."""
+    """Shapes that share one legend entry. Take the style from `palette.ON_PHOTO`."""
 
     name: str
-    boxes: Floats
-    colour: str
-    dash: str | Dash = "solid"  # a Plotly name, or a palette's lengths
+    shapes: Boxes  # drawn as their masks, else as rotated boxes, else upright
+    style: Style
     width: float = 2
-    texts: Sequence[str] | None = None  # shown on pointing at each box
-    tags: Sequence[str] | None = None  # written on the first boxes
+    texts: Sequence[str] | None = None  # shown on pointing at each shape
+    tags: Sequence[str] | None = None  # written on the first shapes
+    tinted: bool = False
 
 
 def _text(text: str) -> str:
     return escape(text, quote=False)  # Plotly does not undo &quot;
 
 
-def _dash(layer: Layer) -> str:
-    if isinstance(layer.dash, str):
-        return layer.dash
-    return ",".join(f"{length * layer.width:g}px" for length in layer.dash) or "solid"
+def _mask_rings(mask: Flags, scene: Scene) -> list[Floats]:
+    rows, columns = (np.flatnonzero(mask.any(axis=axis)) for axis in (1, 0))
+    if not len(rows):
+        return []
+    window = np.pad(mask[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], 1)
+    rings: Any = contour_generator(z=window.astype(float), line_type="Separate").lines(0.5)
+    origin = np.array([columns[0], rows[0]]) - 0.5
+    scale = scene.width / mask.shape[1], scene.height / mask.shape[0]
+    return [(ring + origin) * scale for ring in rings]
 
 
-def _outlines(layer: Layer) -> list[dict[str, Any]]:
-    """Every box as one broken line, over a dark casing that shows on any photo."""
-    corners = np.column_stack([np.reshape(layer.boxes, (-1, 4)), np.full(len(layer.boxes), np.nan)])
-    if not len(corners):  # an empty trace would lose its legend entry
-        corners = np.full((1, 5), np.nan)
-    path = {
-        "type": "scatter",
-        "mode": "lines",
-        "legendgroup": layer.name,
-        "x": corners[:, [0, 2, 2, 0, 0, 4]].ravel().astype(np.float32),
-        "y": corners[:, [1, 1, 3, 3, 1, 4]].ravel().astype(np.float32),
-    }
+def outlines_of(shapes: Boxes, scene: Scene) -> list[list[Floats]]:
+    """Each shape's closed lines, as points of the scene. A mask may have several, or none."""
+    if shapes.masks is not None:
+        return [_mask_rings(shapes.masks.dense(row), scene) for row in range(len(shapes))]
+    corners = corners_of_upright(shapes.boxes) if shapes.corners is None else shapes.corners
+    return [[ring] for ring in corners[:, [0, 1, 2, 3, 0]]]
+
+
+def _traces(layer: Layer, scene: Scene) -> list[dict[str, Any]]:
+    """Every shape as one broken line, over a dark casing that shows on any photo."""
+    gap, outlines = np.full((1, 2), np.nan), outlines_of(layer.shapes, scene)
+    pieces = [piece for rings in outlines for ring in rings for piece in (ring, gap)]
+    x, y = np.concatenate(pieces or [gap]).T.astype(np.float32)  # empty, it would lose its legend
+    path = {"type": "scatter", "mode": "lines", "legendgroup": layer.name, "x": x, "y": y}
     casing = {"line": {"color": _CASING, "width": layer.width + 1.5}, "showlegend": False}
+    dash = ",".join(f"{length * layer.width:g}px" for length in layer.style.dash) or "solid"
     line = {
-        "name": f"{_text(layer.name)} ({len(layer.boxes):,})",
-        "line": {"color": layer.colour, "width": layer.width, "dash": _dash(layer)},
+        "name": f"{_text(layer.name)} ({len(layer.shapes):,})",
+        "line": {"color": layer.style.colour, "width": layer.width, "dash": dash},
         "hoverinfo": "skip",
     }
+    if layer.tinted:
+        line |= {"fill": "toself", "fillcolor": layer.style.colour + _TINT, "hoveron": "points"}
     if layer.texts:
-        texts = [_text(text) for text in layer.texts for _ in range(6)]
+        points = [sum(len(ring) + 1 for ring in rings) for rings in outlines]
+        texts = np.repeat([*map(_text, layer.texts)], points).tolist()
         line |= {"hovertext": texts, "hoverinfo": "text"}
     return [path | casing | {"hoverinfo": "skip"}, path | line]
 
 
 def _chips(layer: Layer, scene: Scene) -> list[dict[str, Any]]:
+    places = layer.shapes.boxes[:_MOST_TAGS, :2]
+    if layer.shapes.corners is not None:  # on the topmost corner, as the bounds' is off the shape
+        corners = layer.shapes.corners[:_MOST_TAGS]
+        places = corners[np.arange(len(corners)), corners[..., 1].argmin(axis=1)]
     return [
         {
-            "x": max(float(box[0]), 0),
-            "y": max(float(box[1]), 0),
+            "x": max(x, 0),
+            "y": max(y, 0),
             "text": _text(tag),
             "xanchor": "left",
-            "yanchor": "bottom" if box[1] > 0.06 * scene.height else "top",
+            "yanchor": "bottom" if y > 0.06 * scene.height else "top",
             "showarrow": False,
-            "bgcolor": layer.colour,
+            "bgcolor": layer.style.colour,
             "borderpad": 1,
-            "font": {"color": "#000000", "size": 12},
+            "font": {"color": layer.style.ink, "size": 13},
         }
-        for box, tag in zip(layer.boxes[:_MOST_TAGS], layer.tags or (), strict=False)
+        for (x, y), tag in zip(places.tolist(), layer.tags or (), strict=False)
         if tag
     ]
 
@@ -118,4 +136,4 @@ def photo_figure(scene: Scene, layers: Sequence[Layer], height: int | None = 420
         "annotations": [chip for layer in layers for chip in _chips(layer, scene)],
         **_backdrop(scene),
     }
-    return go.Figure([trace for layer in layers for trace in _outlines(layer)], layout)
+    return go.Figure([trace for layer in layers for trace in _traces(layer, scene)], layout)

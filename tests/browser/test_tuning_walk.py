@@ -8,11 +8,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-
-def upload(page, role, files, outcome):
-    uploader = page.get_by_test_id("stFileUploader").filter(has=page.get_by_text(role, exact=True))
-    uploader.locator("input").set_input_files(files)
-    expect(page.get_by_text(outcome).first).to_be_visible()
+from tests.browser.data_page import upload
 
 
 def by_image(results):

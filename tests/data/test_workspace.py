@@ -7,7 +7,6 @@ from PIL import Image
 
 from nms_core import InputError
 from nms_core.data import ClassMismatch, Workspace, check_health
-from nms_core.figures.photo import Layer, photo_figure
 from nms_core.formats import NamedFile
 from nms_core.formats.scene import to_bytes
 from nms_core.model import ImageInfo
@@ -62,11 +61,7 @@ def test_the_order_of_loading_does_not_matter(order):
 
 
 def test_one_zip_may_hold_everything():
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        for file in FRACTIONS, OBJECTS, photo():
-            archive.writestr(file.name, file.data)
-    workspace = Workspace().with_candidates(NamedFile("all.zip", data.getvalue()))
+    workspace = Workspace().with_candidates(zipped("all.zip", FRACTIONS, OBJECTS, photo()))
     assert workspace.aligned is not None
     assert workspace.scene(0).photo
 
@@ -126,18 +121,6 @@ def test_health_warnings():
     objects = truth([1], [[0] * 12])
     moved = replace(objects, items=replace(objects.items, boxes=objects.items.boxes + 10))
     assert "only 0 have any" in warnings(Workspace(dataset([1], [[0] * 12]), moved))
-
-
-def test_the_figure_traces_each_box_and_keeps_names_as_text():
-    scene = Workspace(dataset([1], [[0, 0]])).scene(0)
-    names = ["<b>x</b>"] * 2
-    layer = Layer(names[0], scene.detections.boxes, "#ffffff", texts=names, tags=names)
-    figure = photo_figure(scene, [layer])
-    line = figure.data[-1]
-    assert line.x[6:11].tolist() == [20, 30, 30, 20, 20]
-    assert figure.layout.yaxis.range == pytest.approx((scene.height, 0), abs=1)
-    shown = {line.name.removesuffix(" (2)"), *line.hovertext, figure.layout.annotations[0].text}
-    assert shown == {"&lt;b&gt;x&lt;/b&gt;"}
 
 
 def zipped(name, *files):

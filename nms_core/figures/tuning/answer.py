@@ -3,16 +3,20 @@
 from html import escape
 from pathlib import Path
 
-from nms_core.evaluation.metrics import TITLES
+from nms_core.evaluation.metrics import COUNT_TITLES, TITLES, Metrics
 from nms_core.figures.palette import palette
 from nms_core.tuning import wording
-from nms_core.tuning.advice import Advice
-from nms_core.tuning.recommendation import Verdict
+from nms_core.tuning.parameter_grids import variant_title
+from nms_core.tuning.recommendation import Recommendation, Verdict
 
 STYLE = Path(__file__).with_suffix(".css")
 
 
-def _what_to_set(advice: Advice) -> str:
+def _paragraphs(*texts: str, kind: str = "") -> str:
+    return "".join(f'<p class="{kind}">{escape(text)}</p>' for text in texts if text)
+
+
+def _what_to_set(advice: Recommendation) -> str:
     ranges = wording.plateau_ranges(advice.sweep, advice.recommended)
     values = "".join(
         f'<div><dt>{label}</dt><dd class="big">{value}</dd>'
@@ -20,15 +24,15 @@ def _what_to_set(advice: Advice) -> str:
         + "</div>"
         for label, value in wording.main_values(advice.recommended).items()
     )
-    needless = advice.verdict in (Verdict.NOISE, Verdict.WORSE) and not advice.unchanged
-    title = "What to set" + ": today's will do, or else" * needless
     return (
-        f'<h2>{title}</h2><p class="lead">{escape(advice.sweep.grid.title)}</p>'
-        f'<dl>{values}</dl><p class="aside">{escape(wording.search_sentence(advice))}</p>'
+        f"<h2>{wording.choice_title(advice)}</h2>"
+        + _paragraphs(variant_title(advice.recommended), kind="lead")
+        + f"<dl>{values}</dl>"
+        + _paragraphs(wording.search_sentence(advice), kind="aside")
     )
 
 
-def _interval(advice: Advice) -> str:
+def _interval(advice: Recommendation) -> str:
     """The gain and its interval on a line, on which today's settings are the upright."""
     gain = advice.gain
     if gain is None or advice.unchanged or advice.verdict is Verdict.OUT_OF_REACH:
@@ -50,34 +54,47 @@ def _interval(advice: Advice) -> str:
     )
 
 
-def _cost(advice: Advice) -> str:
-    own = advice.goal.name if advice.goal.name in ("ap", "count_error") else "f1"
-    names = ["precision", "recall", own]
-    heads = ["Misses", "False alarms", *(TITLES[name] for name in names)]
-    rows = "".join(
-        f'<tr><th scope="row">{role}</th><td>{metrics.misses:,.0f}</td>'
-        f"<td>{metrics.false_alarms:,.0f}</td>"
-        + "".join(f"<td>{wording.figure(name, getattr(metrics, name))}</td>" for name in names)
-        + "</tr>"
-        for role, metrics in (("Today", advice.today_metrics), ("Recommended", advice.metrics))
-    )
-    head = "".join(f'<th scope="col">{title}</th>' for title in heads)
+def _gain(advice: Recommendation) -> str:
+    sentences = wording.gain_sentence, wording.floor_sentence, wording.test_sentence
     return (
-        f'<h2>What it costs</h2><p class="lead">{wording.cost_sentence(advice)}</p>'
-        f"<table><thead><tr><td></td>{head}</tr></thead><tbody>{rows}</tbody></table>"
-        f'<p class="aside">{wording.judging_sentence(advice.evaluator)}</p>'
+        "<h2>Is the gain real?</h2>"
+        + _paragraphs(wording.headline(advice), kind="lead")
+        + _interval(advice)
+        + _paragraphs(*(sentence(advice) for sentence in sentences))
     )
 
 
-def answer_html(advice: Advice, theme: str = "light") -> str:
-    colours, verdict = palette(theme), advice.verdict
-    good = verdict in (Verdict.REAL, Verdict.REACHES_FLOOR)
+def _cost(advice: Recommendation) -> str:
+    goal = advice.goal
+
+    def figures(metrics: Metrics) -> dict[str, str]:
+        counts = {COUNT_TITLES[n]: f"{metrics[n]:,.0f}" for n in ("misses", "false_alarms")}
+        shares = {TITLES[n]: wording.figure(n, metrics[n]) for n in ("precision", "recall")}
+        if goal.held:
+            return counts | shares | {TITLES["f1"]: wording.figure("f1", metrics.f1)}
+        return counts | shares | {goal.metric_title: wording.figure(goal.name, goal.of(metrics))}
+
+    today, recommended = figures(advice.today_metrics), figures(advice.metrics)
+    rows = "".join(
+        f'<tr><th scope="row">{title}</th><td>{today[title]}</td><td>{figure}</td></tr>'
+        for title, figure in recommended.items()
+    )
+    return (
+        "<h2>What it costs</h2>"
+        + _paragraphs(wording.cost_sentence(advice), kind="lead")
+        + '<table><thead><tr><td></td><th scope="col">Today</th><th scope="col">Recommended</th>'
+        + f"</tr></thead><tbody>{rows}</tbody></table>"
+    )
+
+
+def answer_html(advice: Recommendation, theme: str = "light", name: str = "nms-answer") -> str:
+    """`name` is its test id."""
+    colours = palette(theme)
+    good = advice.verdict in (Verdict.REAL, Verdict.REACHES_FLOOR, Verdict.SAFER)
     variables = {"accent": colours.accent, "muted": colours.muted}
     variables["tone"] = colours.accent if good else colours.muted
     style = "; ".join(f"--{name}: {colour}" for name, colour in variables.items())
-    gain = (
-        f'<h2>Is the gain real?</h2><p class="lead">{escape(wording.headline(advice))}</p>'
-        f"{_interval(advice)}<p>{escape(wording.gain_sentence(advice))}</p>"
-    )
-    cards = "".join(f"<section>{c}</section>" for c in (_what_to_set(advice), gain, _cost(advice)))
-    return f'<div class="nms-answer" data-testid="nms-answer" style="{style}">{cards}</div>'
+    judging = _paragraphs(wording.judging_sentence(advice.evaluator), kind="aside")
+    cards = _what_to_set(advice), _gain(advice) + judging, _cost(advice)
+    sections = "".join(f"<section>{card}</section>" for card in cards)
+    return f'<div class="nms-answer" data-testid="{name}" style="{style}">{sections}</div>'

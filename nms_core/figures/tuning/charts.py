@@ -1,6 +1,7 @@
 """Rankings, curves and bars. Results are named by their role: see `frame.ROLES`."""
 
 from collections.abc import Mapping, Sequence
+from html import escape
 
 import numpy as np
 import plotly.graph_objects as go
@@ -10,29 +11,28 @@ from nms_core.evaluation.metrics import Metrics
 from nms_core.figures.palette import palette
 from nms_core.figures.tuning.frame import ROLES, Trace, chart, line_of
 from nms_core.model.checks import Floats, Ints
-from nms_core.tuning.advice import Advice
+from nms_core.tuning.recommendation import Recommendation
 from nms_core.tuning.unlabelled import OVERLAP_EDGES
 from nms_core.tuning.wording import describe, figure
 
 
-def ranking_chart(found: Advice, theme: str = "light", height: int = 360) -> go.Figure:
+def ranking_chart(advice: Recommendation, theme: str = "light", height: int = 360) -> go.Figure:
     """Each method at the middle of its plateau, with one standard error either side."""
-    colours, goal, ranking = palette(theme), found.goal, found.ranking()
+    colours, goal, ranking = palette(theme), advice.goal, advice.ranking()
     kinds = {
-        "Recommended": (colours.series(0).colour, "star", 17),
+        "Chosen": (colours.series(0).colour, "star", 17),
         "As good": (colours.text, "circle", 10),
         "Worse": (colours.muted, "x-thin-open", 10),
-        "Misses the floor": (colours.muted, "triangle-down-open", 10),
+        "Misses the limit": (colours.muted, "triangle-down-open", 10),
     }
     points: dict[str, list[tuple[float, str, float, str]]] = {kind: [] for kind in kinds}
-    for grid in ranking:
-        kind = (
-            "Recommended" if grid is found.sweep else "As good" if grid in found.rivals else "Worse"
-        )
-        kind = kind if goal.met(grid.best) else "Misses the floor"
-        error = float(grid.choice().resampled.std())
+    for sweep in ranking:
+        kind = "As good" if sweep in advice.rivals else "Worse"
+        kind = "Chosen" if sweep is advice.sweep else kind
+        kind = kind if goal.met(sweep.best) else "Misses the limit"
+        error = float(sweep.choice().resampled.std())
         points[kind].append(
-            (float(goal.of(grid.best)), grid.grid.title, error, describe(grid.settings))
+            (float(goal.of(sweep.best)), sweep.grid.title, error, describe(sweep.settings))
         )
     traces: list[Trace] = []
     for kind, (colour, symbol, size) in kinds.items():
@@ -44,11 +44,11 @@ def ranking_chart(found: Advice, theme: str = "light", height: int = 360) -> go.
                 {"x": x, "y": y, "name": kind, "mode": "markers", "marker": marker}
                 | {"error_x": bars, "hovertext": texts, "hoverinfo": "text"}
             )
-    titles = [grid.grid.title for grid in ranking]
+    titles = [sweep.grid.title for sweep in ranking]
     numbers = [
         {"x": 1, "xref": "paper", "xanchor": "left", "y": title, "showarrow": False}
-        | {"text": figure(goal.name, float(goal.of(grid.best)))}
-        for title, grid in zip(titles, ranking, strict=True)
+        | {"text": figure(goal.name, float(goal.of(sweep.best)))}
+        for title, sweep in zip(titles, ranking, strict=True)
     ]
     x_axis = {"title": f"{goal.metric_title}, ± one standard error"}
     y_axis = {"categoryorder": "array", "categoryarray": titles[::-1], "ticksuffix": " "}
@@ -64,17 +64,17 @@ def precision_recall_chart(
     theme: str = "light",
     height: int = 360,
 ) -> go.Figure:
-    """`points` mark where the roles' score thresholds cut. Other curves wait in the legend."""
+    """`points` mark where score thresholds cut. Curves without one wait in the legend."""
     traces: list[Trace] = []
     spare = [number for number in range(9) if number not in ROLES.values()]
     for at, (name, curve) in enumerate(curves.items()):
         style = palette(theme).series(ROLES.get(name, spare[at % len(spare)]))
-        shared = {"name": name, "legendgroup": name}
+        shared = {"name": escape(name, quote=False), "legendgroup": name}
         traces.append(
             shared
             | {"x": curve.recall, "y": curve.precision, "customdata": curve.scores}
-            | {"mode": "lines", "line": line_of(style, 3 if name in ROLES else 1.5)}
-            | {"visible": name in ROLES or "legendonly"}
+            | {"mode": "lines", "line": line_of(style, 3 if name in points else 1.5)}
+            | {"visible": name in points or "legendonly"}
             | {"hovertemplate": "From score %{customdata:.3f}: precision %{y:.3f}, recall %{x:.3f}"}
         )
         if name in points:
@@ -82,15 +82,15 @@ def precision_recall_chart(
             traces.append(
                 shared
                 | {"x": [float(points[name].recall)], "y": [float(points[name].precision)]}
-                | {"mode": "markers", "marker": marker, "showlegend": False}
+                | {"mode": "markers", "marker": marker, "showlegend": False, "cliponaxis": False}
                 | {"hovertemplate": "Precision %{y:.3f}, recall %{x:.3f}"}
             )
     x, y = {"title": "Recall", "range": [0, 1.02]}, {"title": "Precision", "range": [0, 1.04]}
-    return chart(traces, theme, height, x, y, legend={"x": 1.01, "y": 1, "tracegroupgap": 0})
+    return chart(traces, theme, height, x, y, showlegend=True)
 
 
 def _bar(role: str, theme: str) -> Trace:
-    pattern = {"shape": "/" * (role == "Today"), "solidity": 0.75, "size": 6}
+    pattern = {"shape": "/" if role == "Today" else "", "solidity": 0.75, "size": 6}
     marker = {"color": palette(theme).series(ROLES[role]).colour, "pattern": pattern}
     return {"type": "bar", "name": role, "marker": marker, "textposition": "outside"}
 

@@ -15,7 +15,7 @@ from nms_core.figures.tuning.answer import STYLE, answer_html
 from nms_core.figures.tuning.frame import CONFIG
 from nms_core.figures.tuning.heat_map import heat_map
 from nms_core.tuning import wording
-from nms_core.tuning.advice import Advice
+from nms_core.tuning.recommendation import Recommendation
 from nms_core.tuning.tables import full_sweep
 
 _PAGE_STYLE = f"""
@@ -23,7 +23,7 @@ body {{ max-width: 84rem; margin: 1.5rem auto; padding: 0 1rem; color: {LIGHT.te
   background: {LIGHT.background}; font: 15px/1.45 system-ui, sans-serif; }}
 main {{ display: grid; grid-template-columns: repeat(auto-fit, minmax(min(32rem, 100%), 1fr));
   gap: 0 2rem; }}
-main section {{ min-width: 0; break-inside: avoid; }}
+main section {{ min-width: 0; overflow-x: auto; break-inside: avoid; }}
 main table {{ border-collapse: collapse; font-variant-numeric: tabular-nums; }}
 main :is(td, th) {{ padding: 0.15rem 0.6rem; text-align: right; }}
 main tr {{ border-bottom: 1px solid {LIGHT.grid}; }}
@@ -53,7 +53,7 @@ def _table(heads: list[str], rows: list[list[Any]]) -> str:
     return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
 
 
-def _class_table(advice: Advice) -> str:
+def _class_table(advice: Recommendation) -> str:
     names = ["precision", "recall", "f1", "ap"]
     rows = [
         [row["class"], row["objects"], row["misses"], row["false_alarms"]]
@@ -65,7 +65,7 @@ def _class_table(advice: Advice) -> str:
     return _table(["Class", "Objects", "Misses", "False alarms", *(TITLES[n] for n in names)], rows)
 
 
-def _settings(advice: Advice) -> list[str]:
+def _settings(advice: Recommendation) -> list[str]:
     sides = advice.today.keywords, advice.recommended.keywords
     rows = [["method", advice.today.method.name, advice.recommended.method.name]]
     rows += [[name, *(side.get(name, "–") for side in sides)] for name in sides[1] | sides[0]]
@@ -80,13 +80,13 @@ def _settings(advice: Advice) -> list[str]:
     return parts
 
 
-def report(advice: Advice, title: str, credit: str = "") -> str:
+def report(advice: Recommendation, title: str, credit: str = "") -> str:
     evaluator, goal, roles = advice.evaluator, advice.goal, {"Today": advice.today}
     roles["Recommended"] = advice.recommended
-    family = advice.grid_of(advice.sweep)
-    swept = full_sweep(evaluator, family)
+    grid = advice.grid_of(advice.sweep)
+    swept = full_sweep(evaluator, grid)
     results = {role: analyse_errors(evaluator, settings) for role, settings in roles.items()}
-    lowest = family.thresholds[0]
+    lowest = grid.thresholds[0]
     curves = {
         role: breakdown.curve(evaluator, settings, lowest) for role, settings in roles.items()
     }
@@ -97,24 +97,17 @@ def report(advice: Advice, title: str, credit: str = "") -> str:
     alarms = {role: result.alarm_totals() for role, result in results.items()}
     sections = [
         _section(
-            f"{family.title}: every setting",
-            heat_map(
-                family,
-                swept,
-                goal.name if goal.name in TITLES else "f1",
-                advice.plateau(swept),
-                roles,
-                clickable=False,
-            ),
+            f"{grid.title}: every setting",
+            heat_map(grid, swept, goal, advice.plateau(swept), roles, clickable=False),
         ),
         _section("Each method at its best", charts.ranking_chart(advice)),
         _section(
-            "Why objects are missed",
+            "Why objects are missed (false negatives)",
             charts.causes_chart([cause.title for cause in MISSES.values()], misses),
             _paragraphs(wording.ceiling_sentence(evaluator, results["Recommended"])),
         ),
         _section(
-            "Why false alarms arise",
+            "Why false alarms (false positives) arise",
             charts.causes_chart([cause.title for cause in ALARMS.values()], alarms),
         ),
         _section("Precision and recall", charts.precision_recall_chart(curves, points)),
@@ -133,7 +126,7 @@ def report(advice: Advice, title: str, credit: str = "") -> str:
         f"<script>{get_plotlyjs()}</script></head><body><h1>{heading}</h1>"
         + _paragraphs(f"Goal: {goal.text}. Today: {wording.describe(advice.today)}.")
         + answer_html(advice)
-        + _paragraphs(*wording.notes(advice))
+        + _paragraphs(wording.missing_labels_sentence(advice), *wording.notes(advice))
         + f"<main>{''.join(sections)}</main>"
         + _paragraphs(credit, "Made with NMS Explorer.")
         + "</body></html>"

@@ -1,122 +1,126 @@
-"""Take files from the browser into the workspace. What fails to load changes nothing."""
+"""Take files from the browser into the visitor's sets. What fails to load changes nothing."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from nms_core.data import Workspace
 from nms_core.data.workspace import Progress
-from nms_core.formats import BOX_FORMATS, NamedFile, UnsettledBoxFormat
-from nms_core.model import Scene
+from nms_core.detect import is_video
+from nms_core.formats import NamedFile, UnclearReading
 from nms_core.model.errors import InputError
-from nms_core.ui import shell, state
-from nms_core.ui.data.picker import use
-from nms_core.ui.data.preview import draw
+from nms_core.ui import shell
+from nms_core.ui.data import current
+from nms_core.ui.data.manifest import (
+    CANDIDATES,
+    PHOTOS,
+    RIVAL,
+    TEST_CANDIDATES,
+    TEST_TRUTH,
+    TRUTH,
+    VIDEOS,
+    Request,
+    Sets,
+)
+from nms_core.ui.data.memory import remembered
+from nms_core.ui.data.uploads import Upload
 from nms_core.ui.text import plain
 
-CANDIDATES, TRUTH, PHOTOS = "Candidates", "Ground truth", "Photos"
-_QUESTION, _REFUSAL = "data_question", "data_refusal"
+_REFUSAL = "data_refusal"
 
 
-@dataclass
-class _Question:
-    """Files that wait for their box convention."""
+def rival_of(sets: Sets, rival: Request, progress: Progress = None) -> Workspace:
+    """The main set, with another model's candidates in place of its own."""
+    main = sets.main
 
-    role: str
-    files: list[NamedFile]
-    name: str
-    choices: tuple[str, ...]
-    options: dict[str, Any]
-    drawn_for: str = ""  # the workspace's key: photos may arrive while the question is open
-    readings: dict[str, Scene | str] = field(default_factory=dict)
+    def read() -> Workspace:
+        other = main.with_candidates(rival.files, progress, labels_too=False, **rival.options)
+        other = replace(other, sample_title="", shared_images_only=main.shared_images_only)
+        if other.problem is None:
+            return other
+        return replace(other, class_map=main.class_map, image_map=main.image_map)
 
-
-def _base() -> Workspace:
-    """What new files join: never the sample set."""
-    current = state.workspace()
-    return Workspace() if current.sample_title else current
+    return remembered(sets, "rivals", rival.key, read)
 
 
-def _added(role: str, files: list[NamedFile], progress: Progress, **options: Any) -> Workspace:
-    base = _base()
+def read_into(sets: Sets, request: Request, progress: Progress = None) -> Workspace:
+    """The workspace that these files would make."""
+    role, files, options = request
+    if role == RIVAL:
+        return rival_of(sets, request, progress)
+    base = sets.test if role in (TEST_CANDIDATES, TEST_TRUTH) else sets.main
+    if base.sample_title:  # which no file ever joins
+        base = Workspace()
+    if role == VIDEOS:
+        return base
     if role == PHOTOS:
         return base.with_photos(files, progress)
-    add = base.with_candidates if role == CANDIDATES else base.with_truth
+    add = base.with_truth if role in (TRUTH, TEST_TRUTH) else base.with_candidates
     return add(files, progress, **options)
 
 
-def add_files(role: str, files: list[NamedFile], **options: Any) -> bool:
-    """Load with a progress bar. The outcome is shown by `show_outcome` on the next run."""
-    bar = st.progress(0.0, "Reading")
+def added(sets: Sets, request: Request, progress: Progress = None) -> Sets:
+    role, workspace = request.role, read_into(sets, request, progress)
+    lost = {name: title for name, title in sets.lost.items() if name != role}
+    if role == CANDIDATES and workspace.labels_came_with_candidates:
+        lost.pop(TRUTH, None)
+    if len(workspace.photos) > len(sets.main.photos):
+        lost.pop(PHOTOS, None)
+    waiting = None if sets.waiting and sets.waiting.role == role else sets.waiting
+    sets = replace(sets, lost=lost, waiting=waiting)
+    if role == RIVAL:
+        return replace(sets, rivals=(*sets.rivals, request))
+    if role in (TEST_CANDIDATES, TEST_TRUTH):
+        return replace(sets, test=workspace)
+    if sets.main.sample_title:
+        sets = Sets(workspace, waiting=waiting, lost=lost)
+    videos = (*sets.videos, request) if role == VIDEOS else sets.videos
+    return replace(sets, main=workspace, videos=videos)
+
+
+def add(request: Request) -> None:
+    """Load with a progress bar. A refusal or a question is shown on the next run."""
+    bar, sets = st.progress(0.0, "Reading"), current.sets()
 
     def progress(share: float, text: str) -> None:
         bar.progress(min(share, 1.0), plain(text))
 
-    st.session_state.pop(_REFUSAL, None)
+    forget_refusal()
     try:
-        workspace = _added(role, files, progress, **options)
-    except UnsettledBoxFormat as error:
-        st.session_state[_QUESTION] = _Question(role, files, error.name, error.choices, options)
-        return False
+        if isinstance(request.files, Upload):
+            current.check_room([request.files])  # before the work of reading it
+        try:
+            sets = added(sets, request, progress)
+        except UnclearReading:
+            sets = replace(sets, waiting=request)
+        current.use_sets(sets)
     except InputError as error:
         st.session_state[_REFUSAL] = f"{error} What was loaded before is unchanged."
-        return False
-    question = st.session_state.get(_QUESTION)
-    if question is not None and question.role == role:
-        del st.session_state[_QUESTION]
-    use(workspace)
-    return True
 
 
-def forget_outcome() -> None:
-    st.session_state.pop(_QUESTION, None)
+def reading_again(workspace: Workspace, role: str, options: Mapping[str, Any]) -> Request:
+    """One side's own files, with other options. The other side stays as it is."""
+    source = workspace.candidates_source if role == CANDIDATES else workspace.truth_source
+    assert source is not None
+    alone = {"labels_too": False} if role == CANDIDATES else {}
+    return Request(role, source.files, {**options, **alone})
+
+
+def add_media(files: list[NamedFile]) -> None:
+    """Photos join the set at once; videos wait for a detector to take frames from them."""
+    for role, wanted in (VIDEOS, True), (PHOTOS, False):
+        if some := [file for file in files if is_video(file.name) == wanted]:
+            add(Request(role, Upload.of(some)))
+            if _REFUSAL in st.session_state:
+                return
+
+
+def forget_refusal() -> None:
     st.session_state.pop(_REFUSAL, None)
 
 
-def _reading(question: _Question, box_format: str) -> Scene | str:
-    """One image as that convention would have it, or why it cannot be."""
-    try:
-        evaluator = _added(
-            question.role, question.files, None, box_format=box_format, **question.options
-        )
-    except InputError as error:
-        return str(error)
-    if question.role == TRUTH:
-        evaluator = Workspace(given_truth=evaluator.given_truth, photos=evaluator.photos)
-    return evaluator.scene(evaluator.opening_image)
-
-
-def _ask(question: _Question) -> None:
-    st.warning(
-        f"{plain(question.name)} does not say what the four numbers of a box mean. Choose the"
-        " reading in which the boxes fit the objects."
-        + " Adding the photos makes that easier."
-        * (not len(_base().photos)),
-        icon=":material/help:",
-    )
-    if question.drawn_for != state.workspace().key:
-        with st.spinner("Drawing each reading"):
-            question.readings = {choice: _reading(question, choice) for choice in question.choices}
-        question.drawn_for = state.workspace().key
-    for column, choice in zip(st.columns(len(question.choices)), question.choices, strict=True):
-        reading = question.readings[choice]
-        with column:
-            label = f"Use {BOX_FORMATS[choice]}"
-            if st.button(label, type="primary", width="stretch", disabled=isinstance(reading, str)):
-                add_files(question.role, question.files, box_format=choice, **question.options)
-                st.rerun()
-            if isinstance(reading, str):
-                st.caption(plain(reading))
-            else:
-                draw(reading, f"data_reading_{choice}", most=30, height=280)
-    st.button("Cancel", on_click=forget_outcome, help="Keep what was loaded before.")
-
-
-def show_outcome() -> bool:
-    """Show the last refusal, or the open question. True while there is a question."""
+def show_refusal() -> None:
     if refusal := st.session_state.get(_REFUSAL):
         shell.show_error(refusal)
-    if question := st.session_state.get(_QUESTION):
-        _ask(question)
-    return question is not None

@@ -10,7 +10,7 @@ from nms_core.data import CLASS_MAPS, ClassMismatch, Workspace
 from nms_core.data.classes import Classes
 from nms_core.data.images import IN_ORDER, ImageMismatch, image_name
 from nms_core.ui import shell
-from nms_core.ui.data.picker import use
+from nms_core.ui.data.current import use
 from nms_core.ui.text import plain
 
 _AUTOMATIC, _BY_HAND = "By name, or else by number", "As in the table"
@@ -77,8 +77,9 @@ def _pair_table(
 
 
 def _shown(classes: Classes, labels: list[int]) -> dict[str, int]:
-    with_number = classes.numbered and bool(classes.names)
-    return {f"{label}: " * with_number + classes.name(label): label for label in labels}
+    if classes.numbered and classes.names:
+        return {f"{label}: {classes.name(label)}": label for label in labels}
+    return {classes.name(label): label for label in labels}
 
 
 def _class_editor(workspace: Workspace, ours: Classes, theirs: Classes) -> None:
@@ -108,6 +109,8 @@ def offer_shared_images(workspace: Workspace) -> None:
 
 def _image_editor(workspace: Workspace, unlabelled: list[str], empty: list[str]) -> None:
     offer_shared_images(workspace)
+    if workspace.shared_images_only and st.button("Score every labelled image again"):
+        _try(workspace, shared_images_only=False)
     if unlabelled and empty:
         _in_order_button(workspace, "editor_in_order")
         ours, theirs = ({name: name for name in names} for names in (unlabelled, empty))
@@ -129,7 +132,7 @@ def show_editors(workspace: Workspace) -> None:
     unlabelled, empty = (aligned.unlabelled_images, aligned.empty_images) if aligned else ([], [])
     if isinstance(workspace.problem, ImageMismatch):
         unlabelled, empty = [*map(image_name, candidates.images)], [*map(image_name, truth.images)]
-    if empty or workspace.image_map:
+    if empty or workspace.image_map or workspace.shared_images_only:
         with st.expander("Match images", expanded=len(empty) > len(truth) / 10):
             _image_editor(workspace, unlabelled, empty)
     panel = st.expander("Match classes", key="data_classes", on_change="rerun")

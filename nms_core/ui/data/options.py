@@ -9,21 +9,30 @@ from nms_core.formats import BOX_FORMATS
 from nms_core.formats.common.heads import HEADS
 
 _LONGEST_SIDE = 100_000
+_TURN = "data_options_turn"
+
+
+def _key(label: str) -> str:
+    return f"data_option_{label}_{st.session_state.get(_TURN, 0)}"
+
+
+def clear_options() -> None:
+    """Options are said of one upload, and never carry over to the next."""
+    st.session_state[_TURN] = st.session_state.get(_TURN, 0) + 1
 
 
 def _choice(label: str, words: Mapping[str, str], help: str) -> str | None:
-    return st.selectbox(
-        label, words, None, words.__getitem__, help=help, placeholder="As the file shows"
-    )
+    unset = "As the file shows"
+    return st.selectbox(label, words, None, words.__getitem__, _key(label), help, placeholder=unset)
 
 
 def _size(name: str, help: str) -> tuple[int, int] | None:
     with st.container(horizontal=True, wrap=False):
         width, height = (
             st.number_input(
-                f"{name} {side}", 1, _LONGEST_SIDE, None, help=help, placeholder="pixels"
+                label, 1, _LONGEST_SIDE, None, key=_key(label), help=help, placeholder="pixels"
             )
-            for side in ("width", "height")
+            for label in (f"{name} width", f"{name} height")
         )
     return (width, height) if width and height else None
 

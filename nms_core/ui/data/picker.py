@@ -10,25 +10,23 @@ from nms_core.data import Workspace
 from nms_core.model import Scene
 from nms_core.model.wording import counted
 from nms_core.ui import shell, state
+from nms_core.ui.data import current
 from nms_core.ui.text import plain
-
-
-def use(workspace: Workspace) -> None:
-    """Make this the visitor's workspace, open at an image that is worth seeing."""
-    state.set_workspace(workspace)
-    state.pick_image(workspace.opening_image)
 
 
 def pick_image(workspace: Workspace, key: str, narrow: bool = False) -> int:
     """A searchable list with buttons for the previous and the next image."""
     count = len(workspace)
-    image = st.session_state[key] = min(state.picked_image(), count - 1)
+    image = st.session_state[key] = min(current.picked_image(), count - 1)
     boxes = np.diff(workspace.candidates.offsets).tolist()
     lacks_photo = (~workspace.has_photo & workspace.has_photo.any()).tolist()
 
     def label(at: int) -> str:
-        remarks = [counted(boxes[at], "candidate")] * (not narrow) + ["no photo"] * lacks_photo[at]
-        return f"{at + 1}. {workspace.image_name(at)}" + f" ({', '.join(remarks)})" * bool(remarks)
+        remarks = [] if narrow else [counted(boxes[at], "candidate")]
+        if lacks_photo[at]:
+            remarks.append("no photo")
+        name = f"{at + 1}. {workspace.image_name(at)}"
+        return f"{name} ({', '.join(remarks)})" if remarks else name
 
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=narrow):
         st.selectbox(
@@ -36,7 +34,7 @@ def pick_image(workspace: Workspace, key: str, narrow: bool = False) -> int:
             range(count),
             format_func=label,
             key=key,
-            on_change=lambda: state.pick_image(st.session_state[key]),
+            on_change=lambda: current.pick_image(st.session_state[key]),
             help="Type part of a name to find an image.",
             width=600 if narrow else "stretch",  # more than there is, so it takes a whole line
         )
@@ -44,7 +42,7 @@ def pick_image(workspace: Workspace, key: str, narrow: bool = False) -> int:
             st.button(
                 name,
                 key=f"{key}_{name}",
-                on_click=state.pick_image,
+                on_click=current.pick_image,
                 args=((image + step) % count,),
                 disabled=count < 2,
             )
@@ -53,15 +51,16 @@ def pick_image(workspace: Workspace, key: str, narrow: bool = False) -> int:
 
 def scene_to_explore(workspace: Workspace, image: int) -> Scene:
     """The image under the method that is in use, unless a scene file brought its own."""
-    scene, current = workspace.scene(image), state.scene()
+    scene, shown = workspace.scene(image), state.scene()
     if scene is workspace.saved_scene:
         return links.checked(links.with_sample_photo(scene))
-    return replace(scene, method=current.method, settings=current.settings)
+    return replace(scene, method=shown.method, settings=shown.settings)
 
 
 def open_from_workspace(key: str) -> Scene | None:
     """The picker and a button. Gives the scene on the run in which the button is pressed."""
-    workspace = state.workspace()
+    workspace = current.workspace()
+    current.show_losses()
     st.caption(f"From {plain(workspace.title)}")
     image = pick_image(workspace, f"{key}_image") if len(workspace) else None
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -31,15 +31,12 @@ def draw(scene: Scene, key: str, most: int, height: int | None = None) -> None:
         ]
         name = "Best candidates" if len(candidates) > most else "Candidates"
         tags = texts if truth is None and len(best) <= _MOST_TAGGED else None
-        colour = ON_PHOTO.series(0).colour
-        layers.append(Layer(name, best.boxes, colour, width=1.5, texts=texts, tags=tags))
+        layers.append(Layer(name, best, ON_PHOTO.series(0), 1.5, texts, tags))
     if truth is not None:
         truth, style = truth.take(slice(_MOST_DRAWN)), ON_PHOTO.outcomes["truth"]
         names = [truth.class_name(label) for label in truth.labels]
         tags = names if len(truth) <= _MOST_TAGGED else None
-        layers.append(
-            Layer("Ground truth", truth.boxes, style.colour, style.dash, 2.5, names, tags)
-        )
+        layers.append(Layer("Ground truth", truth, style, 2.5, names, tags))
     st.plotly_chart(
         photo_figure(scene, layers, height),
         key=key,
@@ -49,10 +46,10 @@ def draw(scene: Scene, key: str, most: int, height: int | None = None) -> None:
     )
 
 
-@st.fragment
+@shell.fragment
 def show_preview(workspace: Workspace) -> None:
     if not len(workspace):
-        st.info("There is no image to show yet. Add candidates above.")
+        st.info("There is no image to show yet. Add candidates or photos above.")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         image = pick_image(workspace, "data_image")

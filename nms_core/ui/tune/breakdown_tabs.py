@@ -5,29 +5,29 @@ from functools import partial
 import streamlit as st
 
 from nms_core.evaluation import breakdown
-from nms_core.evaluation.metrics import TITLES
+from nms_core.evaluation.metrics import COUNT_TITLES, TITLES
 from nms_core.figures.tuning import charts
 from nms_core.tuning import wording
 from nms_core.ui import shell
 from nms_core.ui.data.memory import identity
-from nms_core.ui.tune.view import View, show
+from nms_core.ui.tune.evidence import Evidence, show
 
 
-def show_methods(view: View) -> None:
-    advice, theme = view.advice, shell.theme()
+def show_methods(evidence: Evidence) -> None:
+    advice, theme = evidence.advice, shell.theme()
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("Each method at its best", anchor=False)
-        show(charts.ranking_chart(advice, theme, 330), "tune-ranking", "The methods, ranked")
+        show(charts.ranking_chart(advice, theme, 380), "tune-ranking", "The methods, ranked")
         st.caption(
             "Each stands at the middle of its own plateau: point at one for its settings. Another"
             " method is recommended over today's only if it wins convincingly, image for image."
         )
     lowest = advice.grids[0].thresholds[0]
-    wanted = {role: (settings, lowest) for role, settings in view.roles.items()}
-    for grid in advice.ranking():
-        if grid is not advice.sweep:
-            wanted[grid.settings.method.title] = grid.settings, grid.grid.thresholds[0]
+    wanted = {role: (settings, lowest) for role, settings in evidence.roles.items()}
+    for sweep in advice.ranking():
+        if sweep is not advice.sweep:
+            wanted[sweep.settings.method.title] = sweep.settings, sweep.grid.thresholds[0]
 
     def curves() -> dict[str, breakdown.Curve]:
         return {name: breakdown.curve(advice.evaluator, *what) for name, what in wanted.items()}
@@ -36,9 +36,9 @@ def show_methods(view: View) -> None:
         st.subheader("Precision and recall", anchor=False)
         key = tuple((name, identity(settings), low) for name, (settings, low) in wanted.items())
         with st.spinner("Ranking every box"):
-            lines = view.once("curves", key, curves)
-        points = {role: view.metrics(settings) for role, settings in view.roles.items()}
-        figure = charts.precision_recall_chart(lines, points, theme, 330)
+            lines = evidence.once("curves", key, curves)
+        points = {role: advice.metrics_of(settings) for role, settings in evidence.roles.items()}
+        figure = charts.precision_recall_chart(lines, points, theme, 380)
         show(figure, "tune-curves", "Precision against recall")
         st.caption(
             "Each curve follows the score threshold down, with all classes pooled; the marker is"
@@ -46,16 +46,21 @@ def show_methods(view: View) -> None:
         )
 
 
-def _class_table(view: View) -> None:
-    evaluator, settings, offer = view.advice.evaluator, view.settings, view.advice.per_class
-    rows = view.once(
+def _class_table(evidence: Evidence) -> None:
+    evaluator, settings, offer = (
+        evidence.advice.evaluator,
+        evidence.settings,
+        evidence.advice.per_class,
+    )
+    rows = evidence.once(
         "classes",
         identity(settings),
         lambda: breakdown.class_rows(evaluator, evaluator.judge(settings)),
     )
     columns = {"class": st.column_config.TextColumn("Class")}
     for name in "objects", "misses", "false_alarms":
-        columns[name] = st.column_config.NumberColumn(name.replace("_", " ").capitalize())
+        title = name.replace("_", " ").capitalize()
+        columns[name] = st.column_config.NumberColumn(title, help=COUNT_TITLES.get(name))
     for name in "precision", "recall", "f1", "ap", "ap50":
         columns[name] = st.column_config.NumberColumn(TITLES[name], format="%.3f")
     st.dataframe(
@@ -67,30 +72,29 @@ def _class_table(view: View) -> None:
         height=min(35 * len(rows) + 38, 318),
         alt="Metrics by class",
     )
-    if tried := view.advice.tried_per_class:
-        st.caption(wording.per_class_sentence(view.advice, tried) + " See Export." * bool(offer))
+    if tried := evidence.advice.tried_per_class:
+        sentence = wording.per_class_sentence(evidence.advice, tried)
+        st.caption(f"{sentence} See Export." if offer else sentence)
 
 
-def show_classes(view: View) -> None:
-    evaluator = view.advice.evaluator
+def show_classes(evidence: Evidence) -> None:
+    evaluator = evidence.advice.evaluator
     with st.container(horizontal=True, vertical_alignment="center"):
-        view.switch()
+        evidence.switch()
     left, right = st.columns([11, 9], gap="large")
     with left:
         st.subheader("By class", anchor=False)
-        _class_table(view)
+        _class_table(evidence)
     with right:
         st.subheader("Recall by crowding", anchor=False)
-        aware = view.settings["class_aware"]
-        bands = view.once("crowding", aware, partial(breakdown.crowding, evaluator, aware))
+        aware = evidence.settings["class_aware"]
+        bands = evidence.once("crowding", aware, partial(breakdown.crowding, evaluator, aware))
         objects, *found = breakdown.by_crowding(
-            evaluator, bands, *map(view.blame, view.pair.values())
+            evaluator, bands, *map(evidence.errors, evidence.pair.values())
         )
         figure = charts.crowding_chart(
-            objects, dict(zip(view.pair, found, strict=True)), shell.theme()
+            objects, dict(zip(evidence.pair, found, strict=True)), shell.theme()
         )
         show(figure, "tune-crowding", "Recall by how crowded an object is")
-        st.caption(
-            f"NMS takes two objects{' of one class' * aware} for one when their boxes overlap by"
-            " more than its threshold."
-        )
+        two = "two objects of one class" if aware else "two objects"
+        st.caption(f"NMS takes {two} for one when their boxes overlap by more than its threshold.")

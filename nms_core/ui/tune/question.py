@@ -1,48 +1,64 @@
 """What the visitor wants: a goal, today's settings, and the rules to judge by."""
 
-from dataclasses import dataclass, replace
-from typing import Final
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from nms_core.data import Workspace
+from nms_core.data.classes import Classes
 from nms_core.evaluation.evaluator import AP_CAP
 from nms_core.evaluation.matching import MATCHING_IOU
-from nms_core.methods import METHODS, Settings, configure
+from nms_core.methods import METHODS, Setting, Settings, configure
 from nms_core.tuning.advice import Advice
-from nms_core.tuning.api import Cache, tune
-from nms_core.tuning.goals import GOALS, Goal
+from nms_core.tuning.api import tune
+from nms_core.tuning.goals import FLOOR, GOALS, MAX_FALSE_ALARMS, MISS_COST, Goal, goal_named
+from nms_core.tuning.groups import GROUPINGS
 from nms_core.tuning.recommendation import usual_settings
 from nms_core.ui.data.memory import identity, progress_bar, remembered
 from nms_core.ui.settings import carried_over, method_picker, settings_controls
+from nms_core.ui.tune import choices
 
-_KEEP: Final = "session"  # widgets hold their values while another page is open
+_USUAL_MISS_COST = 10.0
+_SHAPES = {"masks": "Masks", "boxes": "Boxes"}
 
 
 @dataclass(frozen=True)
 class Question:
     goal: Goal
     today: Settings
-    matching_iou: float = MATCHING_IOU.default
-    ap_cap: int | None = AP_CAP.default
-    methods: tuple[str, ...] = ()  # none means all
-    both_class_modes: bool = True
+    rules: dict[str, Any]  # the other keywords of `tune`
 
+    @property
+    def keywords(self) -> dict[str, Any]:
+        return {"goal": self.goal, "today": self.today, **self.rules}
 
-def _tuned(settings: Settings) -> list[str]:
-    return [*([settings.swept.name] if settings.swept else []), "score_threshold"]
+    @property
+    def key(self) -> str:
+        return repr((self.goal, identity(self.today), self.rules))
 
 
 def tuned_controls(settings: Settings, key: str) -> Settings:
     """The method's own parameter and the score threshold, for a horizontal container."""
-    for name in _tuned(settings):
-        with st.container(width=170):
+    for name in [settings.swept.name, "score_threshold"] if settings.swept else ["score_threshold"]:
+        with st.container(width=165):
             settings = settings_controls(settings, key=key, only=[name])
     return settings
 
 
-def settings_row(settings: Settings, key: str, label: str) -> Settings:
-    """A method with its two main settings, and the rest behind a button."""
+def settings_row(
+    workspace: Workspace, name: str, label: str, goal: Goal, **usual: float
+) -> Settings:
+    """A method with its two main settings, and the rest behind a button.
+
+    Until the visitor sets them under this name, they are what people commonly use.
+    """
+    key, items = f"tune-{name}-control", workspace.candidates.items
+    settings = before = choices.chosen_settings(name) or usual_settings(
+        items, workspace.support, goal, "greedy", **usual
+    )
     with st.container(width=200):
         method = method_picker(settings.method.name, key=f"{key}-method", label=label)
     if method != settings.method.name:
@@ -53,113 +69,132 @@ def settings_row(settings: Settings, key: str, label: str) -> Settings:
         varying = [own.name for own in settings.method.own_settings if own.grid]
         settings = settings_controls(settings, key=key, skip=[*varying, "score_threshold"])
     with main:
-        return tuned_controls(settings, key)
+        settings = tuned_controls(settings, key)
+    if identity(settings) != identity(before):
+        choices.choose_settings(name, settings)
+    return settings
 
 
-def held_settings(workspace: Workspace, key: str, goal: Goal, **usual: float) -> Settings:
-    """What the visitor last set under this key or, at first, what people commonly use."""
-    if key not in st.session_state:
-        items = workspace.candidates.items
-        return usual_settings(items, workspace.support, goal, "greedy", **usual)
-    return st.session_state[key]
+def _number(setting: Setting, name: str, default: float | None, **options: Any) -> Any:
+    least, most = (float(bound) for bound in setting.bounds)
+    shown = choices.chosen(name, float | None, default)
+    if shown is not None:
+        shown = min(max(shown, least), most)
+    options = {"label": setting.label, "help": setting.help, "format": "%g"} | options
+    if setting.optional:
+        options |= {"value": None, "placeholder": "No limit"}
+    options |= {"min_value": least, "max_value": most if most < float("inf") else None}
+    value = choices.control(st.number_input, name=name, shown=shown, **options)
+    return None if value is None else round(value, 6)
 
 
-def _goal() -> Goal:
-    name = st.selectbox(
+def _goal() -> Callable[..., Goal]:
+    """The goal, but for its limit on false alarms."""
+    name = choices.pick_one(
+        st.selectbox,
         "Goal",
-        list(GOALS),
-        format_func=lambda name: GOALS[name].title,
+        "goal",
+        {name: goal.title for name, goal in GOALS.items()},
         help="\n".join(f"- **{goal.title}.** {goal.help}" for goal in GOALS.values()),
-        key="tune-goal",
         width=235,
-        persist_state=_KEEP,
     )
-    goal = GOALS[name]
-    if goal.held is None:
-        return goal
-    floor = st.number_input(
-        f"Least {goal.held}",
-        min_value=0.0,
-        max_value=1.0,
-        value=goal.floor,
-        step=0.05,
-        help=goal.help,
-        key=f"tune-floor-{name}",
-        width=135,
-        persist_state=_KEEP,
-    )
-    return replace(goal, floor=round(floor, 6))
+    goal, floor, miss_cost = GOALS[name], None, None
+    if goal.held:
+        label = f"Least {goal.held}"
+        floor = _number(
+            FLOOR, f"floor-{name}", goal.floor, label=label, help=goal.help, step=0.05, width=135
+        )
+    if name == "cost":
+        miss_cost = _number(MISS_COST, "miss-cost", _USUAL_MISS_COST, step=1.0, width=135)
+    return partial(goal_named, name, floor, miss_cost)
 
 
-def _rules(goal: Goal, today: Settings) -> Question:
-    matching_iou = st.number_input(
-        MATCHING_IOU.label,
-        min_value=MATCHING_IOU.bounds[0],
-        max_value=1.0,
-        value=float(MATCHING_IOU.default),
-        step=0.05,
-        help=MATCHING_IOU.help,
-        key="tune-matching",
-        persist_state=_KEEP,
+def _classes(workspace: Workspace) -> list[int] | None:
+    """Chosen by name, which stays the same when another file numbers them otherwise."""
+    assert workspace.aligned is not None
+    classes = remembered(
+        workspace, "classes", None, partial(Classes.of, workspace.aligned.truth.items)
     )
-    lifted = st.toggle(
-        "Lift AP's cap of 100 boxes", help=AP_CAP.help, key="tune-lift", persist_state=_KEEP
+    labels = {classes.name(label): label for label in classes.used}
+    if len(labels) < 2:
+        return None
+    names = choices.pick_some(
+        "Classes",
+        "classes",
+        {name: name for name in sorted(labels)},
+        placeholder="All that are labelled",
+        help="Only these are judged, and the exported code keeps only these.",
+        width=230,
     )
-    methods = st.multiselect(
+    return sorted(labels[name] for name in names) or None
+
+
+def _rules(workspace: Workspace) -> dict[str, Any]:
+    assert workspace.aligned is not None
+    rules: dict[str, Any] = {}
+    sides = workspace.aligned.candidates.items, workspace.aligned.truth.items
+    if all(side.masks is not None for side in sides):
+        rules["judge_on"] = choices.pick_one(
+            st.segmented_control,
+            "Judge on",
+            "judge-on",
+            _SHAPES,
+            required=True,
+            help="What must overlap an object to hit it. What NMS itself compares is a setting:"
+            " today's is under More, and the search tries both.",
+        )
+    rules["matching_iou"] = _number(MATCHING_IOU, "matching", MATCHING_IOU.default, step=0.05)
+    rules["group_by"] = choices.pick_one(
+        st.selectbox,
+        "Images that belong together",
+        "group-by",
+        GROUPINGS,
+        help="Frames of one scene are not separate evidence, so they are held out together.",
+    )
+    lifted = choices.switch("Lift AP's cap of 100 boxes", "lift", help=AP_CAP.help)
+    rules["ap_cap"] = None if lifted else AP_CAP.default
+    methods = choices.pick_some(
         "Methods to search",
-        list(METHODS),
-        format_func=lambda name: METHODS[name].title,
+        "methods",
+        {name: method.title for name, method in METHODS.items()},
         placeholder="All",
         help="Narrow the search to the methods that you can deploy.",
-        key="tune-methods",
-        persist_state=_KEEP,
     )
-    both = st.toggle(
+    rules["method"] = methods or None
+    rules["both_class_modes"] = choices.switch(
         "Search within and across classes",
+        "class-modes",
         True,
         help="Off: classes are kept apart, or not, as they are today.",
-        key="tune-class-modes",
-        persist_state=_KEEP,
     )
-    cap = None if lifted else AP_CAP.default
-    return Question(goal, today, round(matching_iou, 6), cap, tuple(methods), both)
+    return rules
 
 
 def ask(workspace: Workspace) -> Question:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        goal = _goal()
-        before = held_settings(workspace, "tune-today", goal)
-        today = settings_row(before, "tune-today-control", "In use today")
-        if identity(today) != identity(before):
-            st.session_state["tune-today"] = today
+        limited = _goal()
+        today = settings_row(workspace, "today", "In use today", limited())
+        classes = _classes(workspace)
         st.space("stretch")
-        with st.popover(
-            "Judging", icon=":material/rule:", help="How to judge, and what to search."
-        ):
-            return _rules(goal, today)
+        purpose = "A limit on false alarms, how to judge, and what to search."
+        with st.popover("Judging", icon=":material/rule:", help=purpose):
+            limit = _number(MAX_FALSE_ALARMS, "most-false-alarms", None, step=0.1)
+            rules = _rules(workspace)
+    return Question(limited(limit), today, rules | {"classes": classes})
 
 
-def study_for(workspace: Workspace, question: Question) -> Advice:
-    cache: Cache = remembered(workspace, "study", None, dict)
+def answer(
+    workspace: Workspace,
+    question: Question,
+    test: Workspace | None = None,
+    first_answer: Callable[[Advice], None] | None = None,
+) -> Advice:
+    """The sweeps stay with the workspace, so another goal or today's setting repeats none."""
 
     def search() -> Advice:
-        with progress_bar("Sweeping") as progress:
-            return tune(
-                workspace,
-                goal=question.goal,
-                today=question.today,
-                method=question.methods,
-                both_class_modes=question.both_class_modes,
-                matching_iou=question.matching_iou,
-                ap_cap=question.ap_cap,
-                cache=cache,
-                progress=progress,
-            )
+        sweeps = workspace.results.setdefault("sweeps", {})
+        with progress_bar("Searching") as progress:
+            extras = {"cache": sweeps, "progress": progress, "first_answer": first_answer}
+            return tune(workspace, test=test, **question.keywords, **extras)
 
-    key = tuple(vars(replace(question, today=identity(question.today))).values())
-    return remembered(workspace, "advice", key, search)
-
-
-def answer(workspace: Workspace, question: Question) -> Advice:
-    with st.container(key="tune-progress"):
-        return study_for(workspace, question)
+    return remembered(test or workspace, "advice", (workspace.key, question.key), search, most=4)

@@ -1,8 +1,8 @@
-"""Ground truth made on the spot: accept an image's kept boxes, or mend them first."""
+"""The tab that makes reference boxes: accept an image's kept boxes, or mend them first."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from weakref import ref
 from zlib import crc32
 
 import msgspec
@@ -12,91 +12,23 @@ import streamlit as st
 from nms_core.data import Workspace
 from nms_core.formats import to_coco
 from nms_core.methods import Settings, run
-from nms_core.model import Dataset, Detections, GroundTruth, ImageInfo, Scene
+from nms_core.model import Boxes, Dataset, Detections, GroundTruth, Scene
+from nms_core.model.checks import Floats
 from nms_core.model.wording import counted
 from nms_core.tuning.resampling import FEWEST_GROUPS
-from nms_core.ui import state
+from nms_core.ui import shell
 from nms_core.ui.components import component
-from nms_core.ui.data.memory import identity
+from nms_core.ui.data import current
+from nms_core.ui.data.memory import identity, remembered
 from nms_core.ui.data.picker import pick_image
 from nms_core.ui.player import edit_boxes
+from nms_core.ui.tune import choices
+from nms_core.ui.tune.evidence import scene_at
 from nms_core.ui.tune.export_tab import download
-from nms_core.ui.tune.view import scene_at
+from nms_core.ui.tune.reference_set import References, class_names_of, labelled_with
 
+TITLE = "Reference boxes"
 _SCRIPT = Path(__file__).with_name("references.js")
-
-
-class _Kept(msgspec.Struct):
-    """One image's boxes, as the browser keeps them."""
-
-    image: int | str
-    boxes: list[tuple[float, float, float, float]] | None  # None once withdrawn
-    labels: list[int] = []
-    class_names: dict[int, str] = {}
-    normalised: bool = False
-
-
-@dataclass
-class References:
-    """One visitor's boxes for one set of candidates. They outlast adding photos to it."""
-
-    # By image id: the boxes, and whether they are fractions of the image.
-    images: dict[int | str, tuple[GroundTruth, bool]] = field(default_factory=dict)
-    built: tuple["ref[Workspace]", Workspace] | None = None
-    changes: dict[str, str] = field(default_factory=dict)  # this visit's, for the browser
-    restored: bool = False
-
-    def set(self, image: ImageInfo, boxes: GroundTruth | None, normalised: bool = False) -> None:
-        kept = _Kept(image.id, None)
-        if boxes is not None:
-            names = {int(label): name for label, name in boxes.class_names.items()}
-            kept = _Kept(image.id, boxes.boxes.tolist(), boxes.labels.tolist(), names, normalised)
-        self._hold(kept)
-        self.changes[f"image {image.id!r}"] = msgspec.json.encode(kept).decode()
-
-    def _hold(self, kept: _Kept) -> None:
-        self.images.pop(kept.image, None)
-        if kept.boxes is not None:
-            boxes = GroundTruth(kept.boxes, kept.labels, class_names=kept.class_names)
-            self.images[kept.image] = boxes, kept.normalised
-        self.built = None
-
-    def restore(self, copy: object) -> None:
-        self.restored = True
-        for image, text in msgspec.convert(copy, dict[str, str]).items():
-            if image not in self.changes:
-                self._hold(msgspec.json.decode(text, type=_Kept))
-
-    def get(self, image: ImageInfo, normalised: bool) -> GroundTruth | None:
-        boxes, were_normalised = self.images.get(image.id, (None, False))
-        if boxes is None or normalised == were_normalised:
-            return boxes
-        size = np.array((image.width or 1, image.height or 1) * 2)
-        return replace(boxes, boxes=boxes.boxes / size if normalised else boxes.boxes * size)
-
-    def truth(self, candidates: Dataset[Detections]) -> Dataset[GroundTruth]:
-        images = tuple(image for image in candidates.images if image.id in self.images)
-        found = (self.get(image, candidates.normalised) for image in images)
-        parts = [part for part in found if part is not None]
-        items = GroundTruth(
-            np.concatenate([np.empty((0, 4)), *(part.boxes for part in parts)]),
-            np.concatenate([np.empty(0, np.int64), *(part.labels for part in parts)]),
-            class_names={k: name for part in parts for k, name in part.class_names.items()},
-            numbered=candidates.items.numbered,
-        )
-        offsets = np.cumsum([0, *map(len, parts)])
-        return Dataset(images, offsets, items, candidates.normalised, "your reference boxes")
-
-    def applied_to(self, workspace: Workspace) -> Workspace | None:
-        """The workspace with these as its ground truth, once there is an object in them."""
-        if self.built is None or self.built[0]() is not workspace:
-            truth = self.truth(workspace.candidates)
-            if not len(truth.items):
-                return None
-            changes = {"given_truth": truth, "truth_source": None, "saved_scene": None}
-            labelled = replace(workspace, class_map="same", image_map=None, **changes)  # type: ignore[arg-type]
-            self.built = ref(workspace), labelled
-        return self.built[1]
 
 
 def _fingerprint(workspace: Workspace) -> str:
@@ -105,95 +37,142 @@ def _fingerprint(workspace: Workspace) -> str:
     return f"{len(scores)}-{crc32(scores[:10_000].tobytes()):x}"
 
 
-def references_for(workspace: Workspace) -> References:
+def _references(workspace: Workspace) -> References:
     held: dict[str, References] = st.session_state.setdefault("tune-references", {})
     return held.setdefault(_fingerprint(workspace), References())
 
 
-def keep_in_browser(workspace: Workspace) -> None:
-    """The server forgets a visitor on a reload, so the browser keeps a copy and hands it back."""
-    references, name = references_for(workspace), _fingerprint(workspace)
+def _truth(workspace: Workspace) -> Dataset[GroundTruth]:
+    references = _references(workspace)
+    key = workspace.key, references.revision
+    return remembered(
+        current.sets(), "references", key, partial(references.truth, workspace.candidates), most=1
+    )
+
+
+def keep_in_browser(workspace: Workspace) -> bool:
+    """All of a browser's tabs share one copy. False while Tune needs it, and it has yet to come."""
+    references, name = _references(workspace), _fingerprint(workspace)
     key = f"unseen-references-{name}"
 
     def restore() -> None:
         try:
-            references.restore(st.session_state[key]["kept"])
+            references.restore(st.session_state[key]["kept"] or {})
         except (msgspec.DecodeError, ValueError, OverflowError):
             st.toast("Some reference boxes that this browser kept cannot be opened.")
 
+    full = st.session_state.get("tune-references-full", False)
     data = {"set": name, "changes": references.changes, "asking": not references.restored}
-    component(_SCRIPT)(key=key, data=data, on_kept_change=restore)
+    component(_SCRIPT)(
+        key=key,
+        data=data | {"full": full},
+        on_kept_change=restore,
+        on_full_change=partial(st.session_state.__setitem__, "tune-references-full", True),
+    )
+    if full:
+        st.warning("This browser cannot keep more reference boxes. Save them as a file.")
+    return references.restored or bool(references.accepted) or not _wanted(workspace)
 
 
-def _draft(
-    workspace: Workspace, image: int, saved: GroundTruth | None, settings: Settings
-) -> Scene:
-    """The boxes to edit: those accepted before, or else those that the settings keep."""
-    scene = scene_at(workspace, image)
-    items = scene.detections
-    if saved is None:
-        _, scores, labels, boxes = run(items, settings)
-    else:
-        boxes = saved.boxes * (
-            (scene.width, scene.height) * 2 if workspace.candidates.normalised else 1
-        )
-        scores, labels = np.ones(len(saved)), saved.labels
-    names = (saved or items).class_names
-    draft = Detections(boxes, scores, labels, class_names=names, numbered=items.numbered)
-    return replace(scene, detections=draft, truth=None)
+def _wanted(workspace: Workspace) -> bool:
+    return choices.chosen("against-references", str) == _fingerprint(workspace)
 
 
-def use_references(wanted: bool) -> None:
-    st.session_state["tune-against-references"] = wanted
-    st.session_state["tune-opened"] = None
-    state.pick_image(0)
+def in_use(workspace: Workspace) -> Workspace | None:
+    """The workspace with the reference boxes as ground truth, if the visitor asked for that."""
+    if not _wanted(workspace) or not len((truth := _truth(workspace)).items):
+        return None
+    work = partial(labelled_with, workspace, truth)
+    return remembered(current.sets(), "labelled", truth, work, most=1)
+
+
+def tune_against(workspace: Workspace, wanted: bool) -> None:
+    choices.choose("against-references", _fingerprint(workspace) if wanted else None)
+    choices.choose("image-offered", False)
+    current.pick_image(0)
     st.rerun()
 
 
-def _what_next(workspace: Workspace, references: References) -> None:
-    done = len(references.images)
-    text = f"{counted(done, 'image')} accepted. From {FEWEST_GROUPS} on, a gain can be tested."
-    st.progress(min(done / FEWEST_GROUPS, 1.0), text)
-    if not done:
+def _shapes(boxes: Boxes, scale: Floats) -> Floats:
+    return boxes.boxes * np.tile(scale, 2) if boxes.corners is None else boxes.corners * scale
+
+
+def _draft(
+    workspace: Workspace, scene: Scene, saved: GroundTruth | None, settings: Settings, scale: Floats
+) -> Scene:
+    """The boxes to edit: those accepted before, or else those that the settings keep.
+
+    It knows every class of the set, so that a typed name cannot take another's number.
+    """
+    items = scene.detections
+    if saved is None:
+        rows, scores, labels, boxes = run(items, settings)
+        shapes = boxes if items.corners is None else items.corners[rows]
+    else:
+        shapes, scores, labels = _shapes(saved, scale), np.ones(len(saved)), saved.labels
+    known = remembered(
+        workspace, "names", None, partial(class_names_of, workspace.candidates.items)
+    )
+    names = {**known, **_truth(workspace).items.class_names}
+    if 0 not in names and not len(labels):  # the class that the editor gives a first box
+        names = {0: names[int(workspace.candidates.items.labels[0])], **names}
+    draft = Detections(shapes, scores, labels, class_names=names, numbered=items.numbered)
+    return replace(scene, detections=draft, truth=None)
+
+
+def _what_next(workspace: Workspace) -> None:
+    truth = _truth(workspace)
+    text = (
+        f"{counted(len(truth), 'image')} accepted. From {FEWEST_GROUPS} on, a gain can be tested."
+    )
+    st.progress(min(len(truth) / FEWEST_GROUPS, 1.0), text)
+    if aside := len(_references(workspace).accepted) - len(truth):
+        st.caption(
+            f"The boxes of {counted(aside, 'image')} are set aside: they were accepted when the"
+            " candidates were read in another way."
+        )
+    if not len(truth):
         return
-    empty = references.applied_to(workspace) is None
+    empty = not len(truth.items)
     if st.button("Tune against these", icon=":material/tune:", width="stretch", disabled=empty):
-        use_references(True)
+        tune_against(workspace, True)
     download(
         "Save them, as COCO JSON",
-        lambda: to_coco(references.truth(workspace.candidates)),
+        partial(to_coco, truth),
         "reference_boxes.json",
         "Only this browser keeps them otherwise. The Data page opens the file as ground truth.",
     )
 
 
-@st.fragment
+@shell.fragment
 def show_references(workspace: Workspace, settings: Settings) -> None:
-    references, normalised = references_for(workspace), workspace.candidates.normalised
+    references, candidates, truth = _references(workspace), workspace.candidates, _truth(workspace)
     left, right = st.columns([3, 2], gap="medium")
     with right:
         image = pick_image(workspace, "tune-reference-image")
-    info = workspace.candidates.images[image]
-    saved = references.get(info, normalised)
+    info, scene = candidates.images[image], scene_at(workspace, image)
+    saved = truth[truth.images.index(info)] if info in truth.images else None
+    scale = np.array((scene.width, scene.height) if candidates.normalised else (1, 1), float)
     with left:
-        draft = _draft(workspace, image, saved, settings)
-        key = f"tune-editor-{image}-{abs(hash(identity(settings)))}"
-        scene = edit_boxes(draft, key=key, height="max(420px, 100dvh - 250px)")
-    boxes = scene.detections
+        draft = _draft(workspace, scene, saved, settings, scale)
+        key = f"tune-editor-{image}-{abs(hash((workspace.key, identity(settings))))}"
+        boxes = edit_boxes(draft, key=key, height="max(420px, 100dvh - 250px)").detections
     with right:
         st.markdown(
             f"These are the boxes that {'settings A keep' if saved is None else 'you accepted'}."
             " Draw, move and delete boxes until each object has exactly one."
         )
         label = f"Accept {counted(len(boxes), 'box')} and go on"
-        if st.button(label, type="primary", width="stretch", key="tune-accept"):
-            size = (scene.width, scene.height) * 2 if normalised else 1
-            accepted = GroundTruth(boxes.boxes / size, boxes.labels, class_names=boxes.class_names)
-            references.set(info, accepted, normalised)
+        # The key names the image, so that a late click cannot land on the next.
+        if st.button(label, type="primary", width="stretch", key=f"tune-accept-{image}"):
+            shapes = _shapes(boxes, 1 / scale)
+            references.set(
+                candidates, image, GroundTruth(shapes, boxes.labels, class_names=boxes.class_names)
+            )
             others = np.roll(np.arange(len(workspace)), -image - 1)
-            state.pick_image(int(others[workspace.has_photo[others].argmax()]))  # skips blank ones
+            current.pick_image(int(others[workspace.has_photo[others].argmax()]))  # not blank ones
             st.rerun()
         if saved is not None and st.button("Withdraw this image", width="stretch"):
-            references.set(info, None)
+            references.set(candidates, image, None)
             st.rerun()
-        _what_next(workspace, references)
+        _what_next(workspace)

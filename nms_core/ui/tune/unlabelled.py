@@ -6,7 +6,6 @@ from typing import Any
 import streamlit as st
 
 from nms_core.data import Workspace
-from nms_core.evaluation.sweeping import changed
 from nms_core.figures.tuning import charts
 from nms_core.figures.tuning.photos import changes_photo
 from nms_core.methods import Settings
@@ -17,9 +16,9 @@ from nms_core.tuning.thresholds import score_thresholds
 from nms_core.ui import shell
 from nms_core.ui.data.memory import identity, remembered
 from nms_core.ui.text import plain
-from nms_core.ui.tune.gallery import page_of
-from nms_core.ui.tune.question import held_settings, settings_row
-from nms_core.ui.tune.view import scene_at, show, show_photo
+from nms_core.ui.tune.evidence import scene_at, show, show_photo
+from nms_core.ui.tune.gallery import page_of_images
+from nms_core.ui.tune.question import settings_row
 
 Sides = dict[str, Settings]
 
@@ -28,15 +27,17 @@ def two_settings(workspace: Workspace) -> Sides:
     """A is today's settings, here and on the page with ground truth."""
     sides: Sides = {}
     wanted: list[tuple[str, str, dict[str, float]]] = [
-        ("A", "tune-today", {}),
-        ("B", "tune-other", {"iou_threshold": 0.3}),
+        ("A", "today", {}),
+        ("B", "other", {"iou_threshold": 0.3}),
     ]
-    for column, (name, key, usual) in zip(st.columns(2), wanted, strict=True):
-        with column, st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-            before = held_settings(workspace, key, GOALS["f1"], **usual)
-            sides[name] = settings_row(before, f"{key}-control", f"Settings {name}")
-            if identity(sides[name]) != identity(before):
-                st.session_state[key] = sides[name]
+    with st.container(horizontal=True, gap="medium"):
+        for side, name, usual in wanted:
+            with st.container(
+                horizontal=True, vertical_alignment="bottom", gap="xsmall", width="content"
+            ):
+                sides[side] = settings_row(
+                    workspace, name, f"Settings {side}", GOALS["f1"], **usual
+                )
     return sides
 
 
@@ -50,7 +51,7 @@ def _kept_by_parameter(workspace: Workspace, sides: Sides) -> None:
         if settings.swept and settings.swept.name == swept.name:
             vary = swept.name, swept.grid
             work = partial(unlabelled.kept_against_parameter, workspace.candidates, settings, vary)
-            key = identity(changed(settings, **{swept.name: swept.grid[0]}))
+            key = identity(settings.changed(**{swept.name: swept.grid[0]}))
             kept = remembered(workspace, "kept by parameter", key, work)
             lines[f"Settings {name}"] = swept.grid, kept, settings[swept.name]
     figure = charts.kept_chart(swept.label, lines, shell.theme(), 240)
@@ -64,7 +65,7 @@ def _kept_by_score(workspace: Workspace, sides: Sides) -> None:
     for name, settings in sides.items():
         thresholds = every if settings.method.threshold_trims else every[::5]
         work = partial(unlabelled.kept_against_score, workspace.candidates, settings, thresholds)
-        key = identity(changed(settings, score_threshold=None))
+        key = identity(settings.changed(score_threshold=None))
         kept = remembered(workspace, "kept by score", key, work)
         lines[f"Settings {name}"] = thresholds, kept, settings["score_threshold"]
     figure = charts.kept_chart("Score threshold", lines, shell.theme(), 240)
@@ -97,7 +98,7 @@ def show_differences(workspace: Workspace, sides: Sides) -> None:
     counts = remembered(workspace, "changes", tuple(map(identity, sides.values())), work)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("The images that change most", anchor=False, width="content")
-        images = page_of(workspace, counts, "tune-changes")
+        images = page_of_images(workspace, counts)
     if not images:
         st.success("A and B keep the same boxes in every image.", icon=":material/check:")
     for column, image in zip(st.columns(3, gap="medium"), images, strict=False):

@@ -10,7 +10,7 @@ from tests.data.helpers import dataset, truth
 @pytest.fixture
 def opened(app_test, monkeypatch):
     def open_with(workspace):
-        monkeypatch.setattr(state._start, "workspace", workspace)
+        monkeypatch.setattr(state.launch, "workspace", workspace)
         app = app_test("data")
         assert not app.exception
         return app
@@ -21,7 +21,7 @@ def opened(app_test, monkeypatch):
 def press(app, label):
     next(button for button in app.button if button.label == label).click().run()
     assert not app.exception
-    return app.session_state["visitor"].workspace
+    return app.session_state["data-sets"].sets.main
 
 
 def test_images_with_unlike_names_can_be_paired_in_order(opened):
@@ -50,4 +50,4 @@ def test_classes_can_be_matched_by_a_rule_or_by_their_boxes(opened):
 def test_removing_everything_is_no_dead_end(opened):
     app = opened(Workspace(dataset([1], [[0]])).without_candidates())
     assert "no image to show" in app.info[0].value
-    assert press(app, "Start again") is None
+    assert press(app, "Start again").sample_title

@@ -1,7 +1,7 @@
 """Which setting the evidence is about, and the results that its tabs share."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -9,8 +9,10 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from nms_core.data import Workspace
-from nms_core.evaluation.error_analysis import Errors, analyse_errors
-from nms_core.evaluation.metrics import Metrics, metrics_of
+from nms_core.data.scenes import scene_of
+from nms_core.evaluation.error_analysis import Errors, analyse_errors, analyse_images
+from nms_core.evaluation.evaluator import Evaluator
+from nms_core.evaluation.metrics import Metrics
 from nms_core.figures.tuning.frame import CONFIG, look
 from nms_core.methods import Settings
 from nms_core.model import Scene
@@ -20,7 +22,7 @@ from nms_core.tuning.tables import full_sweep
 from nms_core.tuning.wording import describe
 from nms_core.ui import shell
 from nms_core.ui.data.memory import Value, identity, progress_bar, remembered
-from nms_core.ui.tune.question import Question
+from nms_core.ui.tune import choices
 
 
 def show(figure: go.Figure, key: str, alt: str, **options: Any) -> None:
@@ -36,31 +38,45 @@ def scene_at(workspace: Workspace, image: int) -> Scene:
     return remembered(workspace, "scene", image, partial(workspace.scene, image))
 
 
+def judged_scene(workspace: Workspace, evaluator: Evaluator, image: int) -> Scene:
+    """An image with only those objects that are judged."""
+
+    def build() -> Scene:
+        judged = scene_of(workspace.candidates, evaluator.truth, image, workspace.photos)
+        credit = " ".join(filter(None, [workspace.credit, judged.credit]))
+        return replace(judged, title=workspace.image_name(image), credit=credit)
+
+    return remembered(workspace, "scene", (evaluator, image), build)
+
+
+def errors_on(evaluator: Evaluator, settings: Settings, image: int) -> Errors:
+    return analyse_images(evaluator, settings, slice(image, image + 1))
+
+
 @dataclass(frozen=True, eq=False)
-class View:
+class Evidence:
     workspace: Workspace
-    question: Question
     advice: Advice
 
     @property
-    def _stamp(self) -> Hashable:
-        """A pick is an answer to one question about one set."""
-        return self.workspace.key, self.advice.goal, identity(self.advice.recommended)
+    def _in_force(self) -> bool:
+        """A pick is an answer to one recommendation, and lapses with it."""
+        return choices.chosen("view-of", str) == self._stamp
 
     @property
-    def _choice(self) -> tuple[str, Settings | None]:
-        stamp, role, picked = st.session_state.get("tune-view", (None, None, None))
-        return (role, picked) if stamp == self._stamp else ("Recommended", None)
-
-    @property
-    def role(self) -> str:
-        return self._choice[0]
+    def _stamp(self) -> str:
+        return f"{self.advice.goal.text} {identity(self.advice.recommended)}"
 
     @property
     def roles(self) -> dict[str, Settings]:
-        known, picked = {"Today": self.advice.today}, self._choice[1]
-        known["Recommended"] = self.advice.recommended
+        known = {"Today": self.advice.today, "Recommended": self.advice.recommended}
+        picked = choices.chosen_settings("picked") if self._in_force else None
         return known if picked is None else known | {"Picked": picked}
+
+    @property
+    def role(self) -> str:
+        role = choices.chosen("role", str) if self._in_force else None
+        return role if role in self.roles else "Recommended"
 
     @property
     def settings(self) -> Settings:
@@ -73,13 +89,16 @@ class View:
         return {role: self.roles[role] for role in ("Today", after)}
 
     def pick(self, settings: Settings) -> None:
-        if identity(settings) == identity(self.advice.recommended):
-            self.look_at("Recommended")
-        else:
-            st.session_state["tune-view"] = self._stamp, "Picked", settings
+        recommended = identity(settings) == identity(self.advice.recommended)
+        self.look_at("Recommended" if recommended else "Picked")
+        if not recommended:
+            choices.choose_settings("picked", settings)
 
     def look_at(self, role: str) -> None:
-        st.session_state["tune-view"] = self._stamp, role, self._choice[1]
+        if not self._in_force:
+            choices.choose("picked", None)
+            choices.choose("view-of", self._stamp)
+        choices.choose("role", role)
 
     def switch(self, described: bool = True) -> None:
         """The control that says which setting is in view."""
@@ -98,20 +117,16 @@ class View:
     def once(self, kind: str, key: Hashable, work: Callable[[], Value]) -> Value:
         return remembered(self.workspace, kind, (self.advice.evaluator, key), work)
 
-    def metrics(self, settings: Settings) -> Metrics:
-        evaluator = self.advice.evaluator
-        return self.once(
-            "metrics", identity(settings), lambda: metrics_of(evaluator, evaluator.judge(settings))
-        )
+    def scene(self, image: int) -> Scene:
+        return judged_scene(self.workspace, self.advice.evaluator, image)
 
-    def blame(self, settings: Settings) -> Errors:
-        return self.once(
-            "blame", identity(settings), partial(analyse_errors, self.advice.evaluator, settings)
-        )
+    def errors(self, settings: Settings) -> Errors:
+        work = partial(analyse_errors, self.advice.evaluator, settings)
+        return self.once("errors", identity(settings), work)
 
-    def sweep(self, family: ParameterGrid) -> Metrics:
+    def sweep(self, grid: ParameterGrid) -> Metrics:
         def work() -> Metrics:
             with progress_bar("Sweeping") as progress:
-                return full_sweep(self.advice.evaluator, family, progress)
+                return full_sweep(self.advice.evaluator, grid, progress)
 
-        return self.once("sweep", identity(family.settings((0, 0))), work)
+        return self.once("sweep", identity(grid.settings((0, 0))), work)
