@@ -39,7 +39,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
 
 @every_page
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+\.\w+)[^)]*\)", page.read_text("utf-8"))
+    prose = re.sub(r"`[^`\n]+`", "", page.read_text("utf-8"))
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+\.\w+)[^)]*\)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
