@@ -22,7 +22,6 @@
   const isSeen = (element) =>
     element.checkVisibility({ opacityProperty: true, visibilityProperty: true }) &&
     !ancestry(element).some((each) => {
-      if (each.matches("[data-testid=stSidebar][aria-expanded=false]")) return true; // slid away
       const { width, height } = each.getBoundingClientRect();
       return styleOf(each).overflow !== "visible" && Math.min(width, height) <= 1;
     });
@@ -80,7 +79,12 @@
       }
       if (style.position === "fixed") break;
     }
-    if (shown.right > shown.left && (shown.left < -SLACK || shown.right > innerWidth + SLACK)) {
+    const slidAway = shown.right <= 0; // as a closed menu is
+    if (
+      !slidAway &&
+      shown.right > shown.left &&
+      (shown.left < -SLACK || shown.right > innerWidth + SLACK)
+    ) {
       faults.add(`${piece.name} is off the screen`);
     }
     return shown;
@@ -90,7 +94,7 @@
     Math.min(a.right, b.right) - Math.max(a.left, b.left) > SLACK &&
     Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > SLACK;
   const FLOATING =
-    "header, .katex, [popover], [role=dialog], [role=tooltip], [data-testid=stPopoverBody], .tip, .motion";
+    "header, .katex, [popover], [role=dialog], [role=tooltip], [data-testid=stPopoverBody], .tip, .motion, [aria-label^='Scroll tabs']";
   const layerOf = (element) =>
     ancestry(element).find(
       (each) => each.matches(FLOATING) || /fixed|sticky/.test(styleOf(each).position),

@@ -36,6 +36,8 @@ export class Framing {
       const inside = all.map((side, at) =>
         clamp(side, this.bounds[at % 2], this.bounds[2 + (at % 2)]),
       );
+      // Two or three boxes are there to be dragged apart.
+      this.slack = store.view.editable && outlines.length <= 3 ? 1.6 : 1;
       this.subject = forDrawing || !outlines.length ? this.bounds : inside;
     }
     Object.assign(this, { backdrop, epoch, boxes });
@@ -46,7 +48,7 @@ export class Framing {
     const { width, height } = this.surface;
     const [x1, y1, x2, y2] = this.bounds;
     this.fit = Math.min(width / (x2 - x1), height / (y2 - y1));
-    this.framed = this.viewOf(this.subject, CLOSEST_FRAMING);
+    this.framed = this.viewOf(this.subject, CLOSEST_FRAMING, this.slack);
     this.view = this.choose();
     this.scale = this.fit * this.view.zoom;
     this.left = width / 2 - this.view.x * this.scale;

@@ -42,7 +42,10 @@ function sharedKeys({ lanes, comparison }, palette) {
     lanes.length === 2 ? ["both keep", "neither keeps"] : ["all keep", "none keeps"];
   const { disputed, firm } = comparison.data;
   return [
-    [palette.disputed, "they disagree"],
+    [
+      palette.disputed,
+      firm > 4 || !firm ? "they disagree" : "they disagree: a mark for each method",
+    ],
     ...(firm < disputed.length ? [[palette.fates.decayed, "removed, or only faded"]] : []),
     [palette.fates.kept, all],
     [palette.fates.suppressed, none],

@@ -11,7 +11,7 @@ import { Surface } from "./surface.js";
 
 const LEAST_PRINTED = 1.15; // em
 export const COLUMN_HEADING = 1.3; // em
-const LARGEST_CELL = 4.5; // em
+const LARGEST_CELL = 5.5; // em
 const GAP = 0.3; // em, before a footer or a side
 const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 

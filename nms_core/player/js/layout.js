@@ -180,7 +180,7 @@ export class SeveralLanes extends Layout {
     this.scene?.paint();
     const aspect = this.scene?.camera.aspect || 1;
     this.whole.classList.toggle("tall", aspect < WIDE_SCENE);
-    setAttribute(this.whole, "style", `--aspect:${aspect}`);
+    setAttribute(this.whole, "style", `--aspect:${aspect};--boxes:${store.lead.boxes.row.length}`);
     for (const { lane, heading, narration, scores, sliders, cut } of lanes) {
       setShown(narration.node, !store.together || lane.run.problem);
       scores?.paint(pitch);
