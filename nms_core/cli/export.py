@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from nms_core import samples
 from nms_core.addresses import links
+from nms_core.addresses.lanes import inherited
 from nms_core.cli import options
 from nms_core.data import Workspace
 from nms_core.figures import export
@@ -82,7 +83,7 @@ def run(arguments: argparse.Namespace) -> None:
     check_outputs([output], [arguments.source], [arguments.images])
     scene = links.checked(_open(arguments))
     method = arguments.method or scene.method
-    keywords = links.inherited(scene, method) | options.method_keywords(arguments)
+    keywords = inherited(scene, method) | options.method_keywords(arguments)
     trace = record(scene.detections, configure(method, **keywords))
     with tqdm(unit="frame", leave=False, disable=not (animated and sys.stderr.isatty())) as bar:
 

@@ -158,6 +158,7 @@ def _classes(images: list[Boxes]) -> tuple[Ints, dict[int, str], bool]:
 
 def _column(images: list[Boxes], name: str) -> Any:
     """A column that every image with boxes has, or that none has."""
+    parts: dict[int, Any]
     parts = {at: getattr(image, name, None) for at, image in enumerate(images) if len(image)}
     lacking = [at for at, part in parts.items() if part is None]
     if len(lacking) == len(parts):

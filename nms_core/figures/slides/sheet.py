@@ -183,8 +183,8 @@ class Sheet:
         for x, y, line, size in self._prose:
             for word in line.split():  # the outlines of most words are cached
                 x += self.label(x, y, word, size) + SPACE * size
-        size = round(WIDTH * self.scale), round(HEIGHT * self.scale)
-        renderer = RendererAgg(*size, _UNITS_PER_INCH * self.scale)
+        shape = round(WIDTH * self.scale), round(HEIGHT * self.scale)
+        renderer = RendererAgg(*shape, _UNITS_PER_INCH * self.scale)
         canvas = np.asarray(renderer.buffer_rgba())
         paper = bytes(ImageColor.getrgb(f"{self.colours.background}ff"))
         canvas.view(np.uint32)[:] = np.frombuffer(paper, np.uint32)
@@ -195,9 +195,9 @@ class Sheet:
             place[:] = picture.pixels.convert("RGBA")
 
         self._draw(
-            renderer, Affine2D((_TO_FRACTIONS + Affine2D().scale(*size)).get_matrix()), paste
+            renderer, Affine2D((_TO_FRACTIONS + Affine2D().scale(*shape)).get_matrix()), paste
         )
-        return Image.frombytes("RGB", size, canvas.data, "raw", "RGBX")
+        return Image.frombytes("RGB", shape, canvas.data, "raw", "RGBX")
 
     def write(self, file: IO[bytes], format: str, title: str) -> None:
         """As SVG or PDF."""
