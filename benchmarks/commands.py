@@ -29,8 +29,26 @@ def measure(folder: Path) -> Iterator[tuple[str, float]]:
     candidates, truth = folder / "candidates.json", folder / "ground_truth.json"
     yield "`convert`", command("convert", candidates)
     yield "`run`", command("run", candidates, "--method", "greedy")
+    yield "`evaluate`", command("evaluate", candidates, "--truth", truth)
     yield "`tune --method greedy`", command("tune", candidates, "--truth", truth, "--method=greedy")
     yield "`tune`", command("tune", candidates, "--truth", truth)
+
+
+def first_example() -> None:
+    """The README's two boxes, in a new process, with the kernels' cache empty and full."""
+    program = (
+        "import nms_core as nms; boxes = [[0, 0, 100, 100], [25, 0, 125, 100]], [0.9, 0.8];"
+        "nms.suppress(*boxes, method='soft'); nms.explain(*boxes).why(1)"
+    )
+
+    def run(empty: bool) -> None:
+        with tempfile.TemporaryDirectory() as cache:
+            environment = os.environ | ({"NUMBA_CACHE_DIR": cache} if empty else {})
+            subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+
+    times = race({"nothing compiled": lambda _: run(True), "all compiled": lambda _: run(False)})
+    for state, taken in times.items():
+        print(f"| The README's Python example, {state} | {duration(taken)} |")
 
 
 def main() -> None:
@@ -40,6 +58,7 @@ def main() -> None:
         for suffix in ("html", "svg", "png", "pdf", "gif"):
             taken = command("export", "horses", "--output", Path(scratch, f"horses.{suffix}"))
             print(f"| `export horses` as {suffix.upper()} | {duration(taken)} |")
+    first_example()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Exported figures, against the same panels made with Matplotlib's axes and animation writer."""
 
 import io
+import subprocess
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -12,32 +14,36 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from PIL import Image
 
+from benchmarks.support.inputs import COCO
 from benchmarks.timing import US, Row, race, report
 from nms_core import samples, simulate
 from nms_core.figures.export import render
 from nms_core.figures.slides.step_view import StepView
 from nms_core.methods import configure
 from nms_core.model import Scene
+from nms_core.paths import APP_ROOT
 from nms_core.trace import Trace, record
+
+FIRST_RELEASE = "009c964"
 
 
 def plain_step(figure: Figure, trace: Trace, scene: Scene, index: int) -> None:
     """Less than a slide holds: no masks, labels, pseudocode or legend."""
     figure.clear()
-    moment = StepView(trace, index)
+    view = StepView(trace, index)
     photo, overlaps, weights, scores = figure.subplots(2, 2).flat
     photo.imshow(Image.open(io.BytesIO(scene.photo or b"")))
-    for (x1, y1, x2, y2), fate in zip(moment.state.boxes, moment.state.fates, strict=True):
+    for (x1, y1, x2, y2), fate in zip(view.state.boxes, view.state.fates, strict=True):
         photo.add_patch(Rectangle((x1, y1), x2 - x1, y2 - y1, fill=False, color=f"C{fate}"))
-    names = [trace.name(entry) for entry in moment.lines]
-    for axes, values in ((overlaps, moment.overlaps()), (weights, moment.weights())):
+    names = [trace.name(entry) for entry in view.lines]
+    for axes, values in ((overlaps, view.matrices.overlaps), (weights, view.matrices.weights)):
         axes.imshow(values, vmin=0, vmax=1)
         axes.set_xticks(range(len(names)), names)
         axes.set_yticks(range(len(names)), names)
         for row, column in np.argwhere(values > 0):
             axes.text(column, row, f"{values[row, column]:.2f}", ha="center", size=6)
-    scores.bar(names, moment.state.scores[moment.lines])
-    figure.suptitle(moment.step.sentence)
+    scores.bar(names, view.state.scores[view.lines])
+    figure.suptitle(view.step.sentence)
 
 
 def plain(trace: Trace, scene: Scene, format: str, step: int) -> None:
@@ -59,10 +65,41 @@ def measure(name: str, scene: Scene, method: str, format: str) -> Row:
         US: partial(render, trace, format, scene),
         "Matplotlib axes": partial(plain, trace, scene, format),
     }
-    work = f"{format.upper()}, {name}, {method}" + f", {len(trace.steps)} frames" * (
-        format == "gif"
-    )
+    work = f"{format.upper()}, {name}, {method}"
     return Row(work, race(contenders, range(2, len(trace.steps))))
+
+
+_GIF_PROGRAM = """\
+import sys, time
+from nms_core.data import Workspace
+from nms_core.figures.export import render
+from nms_core.methods import configure
+from nms_core.trace import record
+
+workspace = Workspace.from_paths(*sys.argv[1:])
+scene = workspace.scene(workspace.opening_image)
+trace = record(scene.detections, configure("greedy"))
+render(trace, "png", scene)
+start = time.perf_counter()
+render(trace, "gif", scene)
+print(time.perf_counter() - start)
+"""
+
+
+def long_gif() -> Row:
+    """Against the first release, each in a process of its own."""
+    files = [COCO / name for name in ("candidates.json", "ground_truth.json", "images")]
+
+    def seconds(checkout: Path) -> float:
+        command = [sys.executable, "-c", _GIF_PROGRAM, *files]
+        return float(subprocess.check_output(command, cwd=checkout))
+
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["git", "clone", "--quiet", APP_ROOT, folder], check=True)
+        subprocess.run(["git", "-C", folder, "checkout", "--quiet", FIRST_RELEASE], check=True)
+        turns = [(seconds(APP_ROOT), seconds(Path(folder))) for _ in range(3)]
+    times = dict(zip((US, f"commit {FIRST_RELEASE}"), np.median(turns, axis=0), strict=True))
+    return Row("GIF, 3,499 boxes, greedy, 100 frames", times, goal=3)
 
 
 def main() -> None:
@@ -72,7 +109,7 @@ def main() -> None:
         ("5,000 masks", crowd, "greedy", "png"),
         ("16 boxes", horses, "greedy", "gif"),
     ]
-    report(measure(*job) for job in jobs)
+    report([*(measure(*job) for job in jobs), *([long_gif()] if COCO.is_dir() else [])])
 
 
 if __name__ == "__main__":
