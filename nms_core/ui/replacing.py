@@ -69,5 +69,5 @@ def open_on_page(
     }
     scene = replace(scene, method=method.name, settings=chosen)
     go = partial(shell.go, "compare" if several else "explore")
-    origin = Origin(state.visitor().page, st.query_params.to_dict())
+    origin = Origin(state.visitor().page, {})  # the page remembers its own place
     replace_scene(scene, go, edited, lanes if several else (), step, origin)

@@ -1,6 +1,7 @@
 // The browser's half of autosave.py. The other files of this folder come before it, in one scope.
 
 const FIRST_RETRY = 3000; // ms, before an arrival is taken for lost
+const LAST_RETRY = 6000;
 const NOT_KEEPING = "This browser is not keeping your work, so a reload loses it. Save it from Share.";
 const TOO_LARGE = "This scene is too large for the browser to keep. Save it from Share.";
 
@@ -38,11 +39,14 @@ class Visit {
     if (edits.length && !this.told.asking) this.send("edits", { name: this.name, edits });
   }
 
+  /** A store that fails is tried again: WebKit's does while a page is being reloaded. */
   async answer(patience) {
     await this.ready;
-    const arrival = await this.arrival(this.name).catch(() => ({ query: location.search.slice(1) }));
+    const givingUp = !this.shelf || patience > LAST_RETRY;
+    const bare = () => givingUp && { query: location.search.slice(1) };
+    const arrival = await this.arrival(this.name).catch(bare);
     if (this.session === this.told.session) return; // it has been heard
-    this.open({ ...arrival, first: true });
+    if (arrival) this.open({ ...arrival, first: true });
     clearTimeout(this.retry);
     this.retry = setTimeout(() => this.answer(patience * 2), patience);
   }
