@@ -19,15 +19,17 @@ class Mark(msgspec.Struct):
     exercise: int
     result: Result
     time: str
+    address: str = ""  # if it is not in a lesson
 
 
 def marks_csv(marks: Sequence[Mark]) -> str:
     """Each row ends with the address of that very exercise."""
     file = io.StringIO()
     writer = csv.writer(file)
-    writer.writerow([*Mark.__struct_fields__, "address"])
+    writer.writerow(Mark.__struct_fields__)
     for mark in marks:
         place = Place(mark.lesson, mark.part, mark.exercise, mark.student)
-        cells = [*msgspec.structs.astuple(mark), f"learn?{urlencode(place.query())}"]
+        *cells, address = msgspec.structs.astuple(mark)
+        cells.append(address or f"learn?{urlencode(place.query())}")
         writer.writerow([safe_cell(str(cell)) for cell in cells])
     return "\ufeff" + file.getvalue()  # so that a spreadsheet reads a name's accents as UTF-8

@@ -34,7 +34,7 @@ def player_options(
     asked: Prediction | Challenge, part: LessonPart, revealed: bool
 ) -> PlayerOptions:
     if isinstance(asked, Challenge):
-        return PlayerOptions("lanes", part.panels, sliders=part.sliders, step=-1)
+        return PlayerOptions("lanes", part.panels, sliders=part.sliders, step=-1, hints=revealed)
     if revealed:
         return PlayerOptions("lanes", part.panels, step=asked.revealed_at)
     return PlayerOptions(

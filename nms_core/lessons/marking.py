@@ -44,7 +44,7 @@ def matches(
     scene: Scene, settings: Settings, result: Result, matching_iou: float = MATCHING_IOU.default
 ) -> Matches:
     assert scene.truth is not None
-    masks = scene.detections.masks if settings.method.uses_masks else None
+    masks = scene.detections.masks if settings.uses_masks else None
     return match_image(result, scene.truth, matching_iou, masks, scene.detections.corners)
 
 

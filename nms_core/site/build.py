@@ -29,7 +29,15 @@ Address = tuple[str, dict[str, str]]  # a page and its query
 
 PAGES = {"explore": "", "compare": "compare/", "learn": "learn/", "write": "write/"}
 _HERE = Path(__file__).parent
-_MODULES = ("python.js", "first.js", "scene-page.js", "learn-page.js", "write-page.js", "site.js")
+_MODULES = (
+    "python.js",
+    "first.js",
+    "choices.js",
+    "scene-page.js",
+    "learn-page.js",
+    "write-page.js",
+    "site.js",
+)
 _APP_ONLY = ("_app", "cli", "ui", "detect", "tuning")
 _VISIT = "any-visit"  # the browser puts its own name for the visit in place of this
 _PHOTO = re.compile(r'"data:image/(png|jpeg);base64,([^"\\]+)"')

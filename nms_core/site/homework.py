@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from nms_core.addresses import links
 from nms_core.lessons.checker import Report, check
 from nms_core.lessons.checker.calling import described
 from nms_core.methods import configure
@@ -55,5 +56,8 @@ def checked(sent: str) -> str:
         session = Session(failure.scene)
         session.offer(failure.scene, [configure(failure.method, **failure.settings)])
         options = PlayerOptions("lanes", ("scene", "iou", "scores"), step=failure.step)
-        reply |= {"player": msgspec.Raw(session.payload(options)), "link": failure.link}
+        reply |= {
+            "player": msgspec.Raw(session.payload(options)),
+            "link": links.to_query(failure.scene, failure.step),
+        }
     return msgspec.json.encode(reply).decode()

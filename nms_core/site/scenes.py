@@ -92,7 +92,7 @@ class ScenePage:
         around = choices | {
             "scene": scene.title or "Untitled",
             "samples": [(name, sample.title) for name, sample in samples.catalogue().items()],
-            "problem": self._problem,
+            "problem": "" if self._session.applied else self._problem,
         }
         traces = [lane.trace for lane in self._session.lanes(options) if not lane.problem]
         if self.comparing and scene.truth is not None:

@@ -6,10 +6,38 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from nms_core.learn.place import Place
+from nms_core.learn.place import Place, every_place
 from nms_core.lessons.fresh import exercise
+from tests.browser.layout import SIZES, faults_at_every_size
 from tests.browser.lesson import COURSE, Lesson
 from tests.browser.player import Player
+
+PROJECTED = [(800, 600), (1366, 768), (1920, 1080)]
+
+
+def faults_in(page, where):
+    sizes = PROJECTED if "present=1" in page.url else SIZES
+    return [f"{where}, {fault}" for fault in faults_at_every_size(page, "nms-lesson", sizes)]
+
+
+@pytest.mark.parametrize("present", ["0", "1"])
+def test_nothing_is_cut_off_or_overprinted_in_any_part_on_any_screen(visit, present):
+    page, faults = visit(f"/learn?present={present}", reduced_motion="reduce"), []
+    lesson = Lesson(page)
+    for place in every_place(COURSE)[:-1]:
+        part = COURSE[place.lesson].parts[place.part - 1]
+        expect(lesson.heading).to_have_text(part.heading)
+        expect(lesson.words.locator(".math.block")).to_have_count(part.text.count("$$") // 2)
+        expect(lesson.element.get_by_role("alert")).to_have_count(0)
+        faults += faults_in(page, f"{place.lesson} {place.part}")
+        if part.exercise:
+            lesson.press("Show the answer")
+            expect(lesson.button("Show the answer")).to_have_count(0)
+            faults += faults_in(page, f"{place.lesson} {place.part}, answered")
+        lesson.next.click()
+    expect(lesson.heading).to_contain_text("Reference")
+    faults += faults_in(page, "reference")
+    assert not faults, "\n".join(faults)
 
 
 def test_next_and_back_are_on_a_phones_screen(visit):

@@ -39,7 +39,7 @@ class Student:
 
     def tell_player(self, **message):
         echo = {key: self.reply["player"][key] for key in ("epoch", "life")}
-        return self.ask(player=echo | message)
+        return self.ask(player=echo | message | {"number": self.reply["player"]["answered"] + 1})
 
     def edit(self, settled=True, **edit):
         self.edits += 1
@@ -194,3 +194,9 @@ def test_the_example_in_the_docs_opens_beside_a_broken_lesson(tmp_path):
 def test_the_car_park_loses_a_lorry_only_with_upright_boxes():
     counts = [Student(lesson="rotated", part=part).reply["tallies"]["rows"][0][1] for part in "12"]
     assert counts == [[2, 0, 0, 1], [3, 0, 0, 0]]
+
+
+def test_the_player_does_not_name_the_cut_that_an_exercise_asks_for():
+    student = Student(lesson="soft", part="3")
+    assert "drops them" not in json.dumps(student.reply["player"])
+    assert "drops them" in json.dumps(student.ask(revealed=True)["player"])

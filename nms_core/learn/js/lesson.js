@@ -16,6 +16,10 @@ const MARGIN = 10; // px, left free at the foot of the screen
 
 export const newVisit = () => Math.random().toString(36).slice(2);
 
+export function isPresenting() {
+  return !["0", "false", null].includes(new URLSearchParams(location.search).get("present"));
+}
+
 function placeInAddress() {
   const query = new URLSearchParams(location.search);
   return Object.fromEntries(PLACE_KEYS.filter((k) => query.get(k)).map((k) => [k, query.get(k)]));
@@ -67,7 +71,7 @@ class Lesson extends HTMLElement {
   }
 
   get presenting() {
-    return !["0", "false", null].includes(new URLSearchParams(location.search).get("present"));
+    return isPresenting();
   }
 
   /** A bare address goes on from the last place. A numbered exercise is the same for everyone. */

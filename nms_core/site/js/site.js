@@ -1,13 +1,16 @@
 // The frame of the site. Pages change in place, so that Python loads only once.
 
+import { isPresenting } from "../../learn/js/lesson.js";
 import { el, setAttribute, setText } from "../../player/js/dom.js";
 import { Theme, themeAround } from "../../player/js/theme.js";
 import { SITE } from "./from-python.js";
 import { learnPage } from "./learn-page.js";
 import { Python, inSite } from "./python.js";
-import { scenePage } from "./scene-page.js";
+import { ScenePage } from "./scene-page.js";
 import { writePage } from "./write-page.js";
 
+const scenePage = (site, name) => new ScenePage(site, name);
+// Each gives an object with `close`, and perhaps a `save` to wait for first.
 const OPENERS = { explore: scenePage, compare: scenePage, learn: learnPage, write: writePage };
 const LOADING = "Loading Python. Stepping works already; changes will follow.";
 
@@ -31,10 +34,6 @@ class Site {
     this.open();
   }
 
-  get presenting() {
-    return !["0", "false", null].includes(new URLSearchParams(location.search).get("present"));
-  }
-
   pageInAddress() {
     const path = location.pathname.slice(new URL(inSite("")).pathname.length).split("/")[0];
     return Object.hasOwn(OPENERS, path) ? path : "explore";
@@ -46,8 +45,8 @@ class Site {
   }
 
   address(page, query) {
-    const search = new URLSearchParams(query);
-    if (this.presenting) search.set("present", "1");
+    const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
+    if (isPresenting()) search.set("present", "1");
     return inSite(SITE.pages[page] + (search.size ? `?${search}` : ""));
   }
 
@@ -55,7 +54,7 @@ class Site {
     link.addEventListener("click", (event) => {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
-      this.go(page, query());
+      this.go(page, query);
     });
     return link;
   }
@@ -68,23 +67,25 @@ class Site {
     history.replaceState(null, "", this.address(page, query));
   }
 
-  go(page, query) {
-    history.pushState(null, "", this.address(page, query));
+  /** `query` is a function, called once the open page has saved its edits. */
+  async go(page, query) {
+    await this.current.save?.();
+    history.pushState(null, "", this.address(page, query()));
     this.open();
   }
 
   open() {
     const page = this.pageInAddress();
-    this.close?.();
+    this.current?.close();
     if (page !== this.page) this.main.replaceChildren();
     this.page = page;
-    document.body.classList.toggle("presenting", this.presenting);
+    document.body.classList.toggle("presenting", isPresenting());
     for (const link of this.links) {
       const here = link.dataset.page === page;
       setAttribute(link, "aria-current", here ? "page" : null);
       if (here) document.title = `${link.textContent} · NMS Explorer`;
     }
-    this.close = OPENERS[page](this, this.main, page);
+    this.current = OPENERS[page](this, page);
   }
 
   /** Put these on the page, leaving the keyboard on the control that it was on. */

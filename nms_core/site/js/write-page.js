@@ -37,7 +37,7 @@ function reportOf({ passed, text, printed, player, link }, site) {
   ].filter(Boolean);
 }
 
-export function writePage(site, main) {
+export function writePage(site) {
   const { code, codeMethod } = progress();
   const save = () => remember(() => ({ code: editor.value, codeMethod: method.value }));
   const editor = el("textarea", {
@@ -71,12 +71,12 @@ export function writePage(site, main) {
         part: 1,
         exercise: 1,
       };
-      if (reply.passed) noteResult(place, "right");
+      if (reply.passed) noteResult({ ...place, address: "write/" }, "right");
       report.replaceChildren(...reportOf(reply, site));
     } catch (error) {
       say(error === STOPPED ? STOPPED : `Python has failed: ${error.message}`);
       python.stop();
-      python = main.contains(editor) ? new Python() : python;
+      python = editor.isConnected ? new Python() : python;
     }
     [check.disabled, stop.disabled] = [false, true];
   };
@@ -105,10 +105,11 @@ export function writePage(site, main) {
     ),
     el("div.buttons", {}, method, check, stop),
   ];
-  main.replaceChildren(el("div.write", {}, el("section", {}, ...task, editor), report));
+  site.main.replaceChildren(el("div.write", {}, el("section", {}, ...task, editor), report));
   python.ready.catch(() => {}); // `run` reports it
-  return () => {
+  const close = () => {
     editor.remove();
     python.stop(STOPPED);
   };
+  return { close };
 }
