@@ -120,7 +120,9 @@ def _work_through(detection: DetectionRun) -> None:
     from tqdm import tqdm
 
     pause = 0.1 if sys.stderr.isatty() else 10  # a log needs fewer lines than a screen
-    with tqdm(total=detection.total, unit="photo", leave=False, mininterval=pause) as bar:
+    with tqdm(
+        total=detection.total, unit="photo", leave=False, delay=pause, mininterval=pause
+    ) as bar:
         for progress in detection:
             if progress.skipped:
                 bar.clear()
