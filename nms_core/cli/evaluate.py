@@ -74,7 +74,7 @@ def run(arguments: argparse.Namespace) -> int:
     for text in required:
         Requirement.parse(text)
     keywords = options.all_keywords(arguments) | judging.rules(arguments)
-    workspace = judging.opened(arguments.files, arguments)
+    workspace = judging.opened(arguments.files, arguments).workspace
     found = evaluate(workspace, None, **keywords)
     checks = [found.check(text) for text in required]
     print(_document(found, checks) if arguments.json else _summary(found, checks))

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from nms_core.addresses.setting_text import from_text
 from nms_core.cli import detect, options
@@ -13,6 +13,11 @@ from nms_core.evaluation.evaluator import AP_CAP
 from nms_core.evaluation.inputs import SHAPES, aligned_of, reading_notices
 from nms_core.evaluation.matching import MATCHING_IOU
 from nms_core.model.errors import InputError
+
+
+class Opened(NamedTuple):
+    workspace: Workspace
+    needs_no_nms: bool = False  # the model removes duplicates itself
 
 
 def _classes(text: str) -> list[str]:
@@ -68,7 +73,7 @@ def input_paths(arguments: argparse.Namespace) -> list[Path]:
     return [*arguments.files, *filter(None, [arguments.truth, arguments.data, arguments.names])]
 
 
-def _detected(model: Path, arguments: argparse.Namespace) -> Workspace:
+def _detected(model: Path, arguments: argparse.Namespace) -> Opened:
     if not (arguments.truth or arguments.data):
         raise InputError(f"{model} is a model. Name its labels with --data or --truth.")
     found = detect.from_model(model, arguments)
@@ -77,15 +82,16 @@ def _detected(model: Path, arguments: argparse.Namespace) -> Workspace:
         reading = options.reading_keywords(arguments)
         reading.pop("images", None)
         workspace = workspace.with_truth(arguments.truth, **reading)
-    return replace(workspace, class_map=arguments.class_map)
+    return Opened(replace(workspace, class_map=arguments.class_map), found.removes_duplicates)
 
 
-def opened(files: Sequence[Path], arguments: argparse.Namespace) -> Workspace:
+def opened(files: Sequence[Path], arguments: argparse.Namespace) -> Opened:
     """Candidates from files or from one model, aligned with their ground truth."""
+    needs_no_nms = False
     if any(map(detect.is_model, files)):
         if len(files) > 1:
             raise InputError("Give one model, or files of candidates, but not both.")
-        workspace = _detected(files[0], arguments)
+        workspace, needs_no_nms = _detected(files[0], arguments)
     elif arguments.data:
         raise InputError("--data is for a model. With a file of candidates, give --truth.")
     else:
@@ -96,12 +102,9 @@ def opened(files: Sequence[Path], arguments: argparse.Namespace) -> Workspace:
     if workspace.given_truth is None:
         raise InputError("The ground truth is missing. Name it with --truth.")
     aligned_of(workspace)
-    skips_frames = arguments.stride > 1
-    return (
-        workspace.without_empty_images()
-        if arguments.only_shared_images or skips_frames
-        else workspace
-    )
+    if arguments.only_shared_images or arguments.stride > 1:
+        workspace = workspace.without_empty_images()
+    return Opened(workspace, needs_no_nms)
 
 
 def notices(workspace: Workspace) -> list[str]:

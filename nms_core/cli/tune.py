@@ -150,7 +150,7 @@ def _rivals(files: Sequence[Path], arguments: argparse.Namespace) -> bool:
     if any(map(detect.is_model, files)):
         return True
     try:
-        first, second = (judging.opened([file], arguments) for file in files[:2])
+        first, second = (judging.opened([file], arguments).workspace for file in files[:2])
     except InputError:  # such as a file of class names, which means something only with the rest
         return False
     return bool(_seen(first) & _seen(second))
@@ -173,7 +173,7 @@ def _test_set(arguments: argparse.Namespace) -> Workspace | None:
             other.data, other.images = None, test
     elif other.truth is None:
         raise InputError("--test needs --test-truth, which names that set's ground truth.")
-    return judging.opened(files, other)
+    return judging.opened(files, other).workspace
 
 
 def _save(arguments: argparse.Namespace, advice: Advice, workspace: Workspace) -> None:
@@ -225,12 +225,14 @@ def run(arguments: argparse.Namespace) -> None:
     if _rivals(files, arguments):
         if arguments.test or len(set(files)) < len(files):
             raise InputError("Compare different files, and without --test, which is for one model.")
-        workspaces = {str(file): judging.opened([file], arguments) for file in files}
+        workspaces = {str(file): judging.opened([file], arguments).workspace for file in files}
         with _watching() as watch:
             comparison = compare_models(workspaces, **keywords, **watch)
         advice, workspace = comparison.advice[comparison.best], workspaces[comparison.best]
     else:
-        workspace, test = judging.opened(files, arguments), _test_set(arguments)
+        (workspace, needs_no_nms), test = judging.opened(files, arguments), _test_set(arguments)
+        if needs_no_nms and not keywords["method"]:
+            keywords["method"] = "none"
         with _watching() as watch:
             advice = tune(workspace, test=test, **keywords, **watch)
     if arguments.code:
