@@ -207,7 +207,7 @@ CHECKS = {
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=COCO)
-    parser.add_argument("--trials", type=int, default=20, help="for each size")
+    parser.add_argument("--trials", type=int, default=10, help="for each size")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--all-methods", action="store_true", help="and not greedy alone")
     parser.add_argument("--only", choices=CHECKS, nargs="+", default=list(CHECKS))

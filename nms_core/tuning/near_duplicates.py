@@ -16,7 +16,9 @@ from nms_core.methods import configure
 from nms_core.model.checks import Floats, Ints
 
 _SAME_BOX = 0.5  # IoU
-_UNMOVED = 0.02  # of the images' extent: how far the edges of a lone object may shift
+# A box has not moved if its edges shift by less than these shares of the images and of itself.
+_UNMOVED, _SMALL_SHIFT = 0.025, 0.7
+_LEAST_WEIGHT = 0.6
 _UNLIKE = 0.25  # the share of an image's landmarks that may differ
 _TELLING_OBJECTS = 3
 _PROBES = 12  # landmarks that are looked for in the other image
@@ -31,15 +33,16 @@ class Landmarks(NamedTuple):
 
 
 @inner
-def _alike(marks: Landmarks, image: int, other: int, most_shift: float) -> bool:
+def _alike(marks: Landmarks, image: int, other: int, unmoved: float, lone: bool) -> bool:
     """Whether the image's first landmarks are in the other image too, with much the same weight."""
     boxes, labels, weights, offsets = marks
     first, end = offsets[image], min(offsets[image + 1], offsets[image] + _PROBES)
     allowed = 0.0
     for row in range(first, end):
-        allowed += _UNLIKE * weights[row]
+        allowed += _UNLIKE * max(weights[row], _LEAST_WEIGHT)
     for row in range(first, end):
-        lost = weights[row]
+        lost = max(weights[row], _LEAST_WEIGHT)
+        size = max(boxes[row, 2] - boxes[row, 0], boxes[row, 3] - boxes[row, 1])
         for twin in range(offsets[other], offsets[other + 1]):
             if labels[twin] != labels[row]:
                 continue
@@ -47,7 +50,7 @@ def _alike(marks: Landmarks, image: int, other: int, most_shift: float) -> bool:
             for side in range(4):
                 shift = max(shift, abs(boxes[row, side] - boxes[twin, side]))
             overlap = box_overlap(box_at(boxes, row), box_at(boxes, twin), False)
-            if overlap >= _SAME_BOX and shift <= most_shift:
+            if shift <= min(unmoved, _SMALL_SHIFT * size) or (overlap >= _SAME_BOX and not lone):
                 lost = min(lost, abs(weights[row] - weights[twin]))
         allowed -= lost
         if allowed < 0:
@@ -61,7 +64,7 @@ def _same_layout(objects: Landmarks, image: int, other: int, unmoved: float) -> 
     theirs = objects.offsets[other + 1] - objects.offsets[other]
     if abs(ours - theirs) > _UNLIKE * max(ours, theirs):
         return False
-    return _alike(objects, image, other, np.inf if ours >= _TELLING_OBJECTS else unmoved)
+    return _alike(objects, image, other, unmoved, ours < _TELLING_OBJECTS)
 
 
 @kernel
@@ -82,7 +85,7 @@ def _leaders(objects: Landmarks, found: Landmarks, pairs: Ints, unmoved: float) 
         for back in range(min(groups, _RECENT_GROUPS) + 1):
             other = firsts[groups - back] if back else image - 1
             if _same_layout(objects, image, other, unmoved) and (
-                (telling and layout_tells) or (seen and _alike(found, image, other, np.inf))
+                (telling and layout_tells) or (seen and _alike(found, image, other, unmoved, False))
             ):
                 leaders[image] = leaders[other]
                 break
@@ -93,11 +96,11 @@ def _leaders(objects: Landmarks, found: Landmarks, pairs: Ints, unmoved: float) 
 
 
 def _best_kept(evaluator: Evaluator, kept: Marked) -> Landmarks:
-    """Each image's best boxes, two more than its objects, weighted by the ranks of their scores."""
+    """Each image's best boxes, as many as its objects, weighted by the ranks of their scores."""
     items, images = evaluator.candidates.items, np.arange(len(evaluator) + 1)
     kept = kept.take(np.lexsort((-kept.scores, kept.images)))
     ranks = np.arange(len(kept.images)) - np.searchsorted(kept.images, images)[kept.images]
-    kept = kept.take(ranks < evaluator.objects_per_image[kept.images] + 2)
+    kept = kept.take(ranks < np.maximum(evaluator.objects_per_image, 1)[kept.images])
     weights = np.searchsorted(np.sort(kept.scores), kept.scores, "right") / max(len(kept.scores), 1)
     boxes = items.boxes[kept.entries // entries_per_row(items, configure())]
     return Landmarks(boxes, kept.labels, weights, np.searchsorted(kept.images, images))
