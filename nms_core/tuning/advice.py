@@ -1,7 +1,9 @@
 """What `tune` hands back: a recommendation, with the forms in which people take it away."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from html import escape
 from typing import Any
 
 from nms_core.evaluation.evaluator import clipped
@@ -66,7 +68,10 @@ class Advice(Recommendation):
 
     def code(self, library: str = "torchvision") -> str:
         """Code for the recommendation, or else for the best setting that the library has."""
-        return self.snippet(library)[0].code
+        snippet, remark = self.snippet(library)
+        if remark:
+            logging.getLogger("nms_core").warning(remark)
+        return snippet.code
 
     def kept(self, candidates: Dataset[Detections], per_class: bool = False) -> Dataset[Detections]:
         """What the recommendation keeps of these candidates, in the classes that were judged."""
@@ -87,8 +92,6 @@ class Advice(Recommendation):
         return wording.summary(self)
 
     def _repr_html_(self) -> str:
-        from html import escape
-
         from nms_core.figures.tuning.answer import STYLE, answer_html
 
         notes = "".join(f"<p>{escape(note)}</p>" for note in wording.notes(self))

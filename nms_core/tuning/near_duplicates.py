@@ -1,6 +1,6 @@
 """Frames that show the same scene, found from their boxes alone, since photos may be absent.
 
-Several objects in the same places settle it. Where an image has only one or two, or where the
+Several objects in the same places settle it. Where an image has only one, or where the
 whole set shares a layout, the detector must also have given much the same boxes and scores.
 """
 
@@ -19,7 +19,8 @@ _SAME_BOX = 0.5  # IoU
 # A box has not moved if its edges shift by less than these shares of the images and of itself.
 _UNMOVED, _SMALL_SHIFT = 0.025, 0.7
 _LEAST_WEIGHT = 0.6
-_UNLIKE = 0.25  # the share of an image's landmarks that may differ
+_UNLIKE = 0.26  # the share of an image's landmarks that may differ
+_COINCIDENCE = 0.12  # objects in the same places tell nothing if different images share more
 _TELLING_OBJECTS = 3
 _PROBES = 12  # landmarks that are looked for in the other image
 _RECENT_GROUPS = 500  # an image is held against so many, which keeps the time linear
@@ -33,13 +34,13 @@ class Landmarks(NamedTuple):
 
 
 @inner
-def _alike(marks: Landmarks, image: int, other: int, unmoved: float, lone: bool) -> bool:
-    """Whether the image's first landmarks are in the other image too, with much the same weight."""
+def _unlike(marks: Landmarks, image: int, other: int, unmoved: float, lone: bool, most: float) -> float:
+    """The share of the image's first landmarks that the other lacks, counted until past `most`."""
     boxes, labels, weights, offsets = marks
     first, end = offsets[image], min(offsets[image + 1], offsets[image] + _PROBES)
-    allowed = 0.0
+    total, share = 0.0, 0.0
     for row in range(first, end):
-        allowed += _UNLIKE * max(weights[row], _LEAST_WEIGHT)
+        total += max(weights[row], _LEAST_WEIGHT)
     for row in range(first, end):
         lost = max(weights[row], _LEAST_WEIGHT)
         size = max(boxes[row, 2] - boxes[row, 0], boxes[row, 3] - boxes[row, 1])
@@ -52,10 +53,10 @@ def _alike(marks: Landmarks, image: int, other: int, unmoved: float, lone: bool)
             overlap = box_overlap(box_at(boxes, row), box_at(boxes, twin), False)
             if shift <= min(unmoved, _SMALL_SHIFT * size) or (overlap >= _SAME_BOX and not lone):
                 lost = min(lost, abs(weights[row] - weights[twin]))
-        allowed -= lost
-        if allowed < 0:
-            return False
-    return True
+        share += lost / total
+        if share > most:
+            break
+    return share
 
 
 @inner
@@ -64,7 +65,7 @@ def _same_layout(objects: Landmarks, image: int, other: int, unmoved: float) -> 
     theirs = objects.offsets[other + 1] - objects.offsets[other]
     if abs(ours - theirs) > _UNLIKE * max(ours, theirs):
         return False
-    return _alike(objects, image, other, unmoved, ours < _TELLING_OBJECTS)
+    return _unlike(objects, image, other, unmoved, ours < _TELLING_OBJECTS, _UNLIKE) <= _UNLIKE
 
 
 @kernel
@@ -73,19 +74,21 @@ def _leaders(objects: Landmarks, found: Landmarks, pairs: Ints, unmoved: float) 
 
     Chance likenesses therefore cannot chain a whole set together.
     """
-    shared = 0
+    different, shared = 0, 0.0
     for pair in range(len(pairs)):
-        shared += _same_layout(objects, pairs[pair, 0], pairs[pair, 1], unmoved)
-    layout_tells = 2 * shared < len(pairs)
+        if not _same_layout(objects, pairs[pair, 0], pairs[pair, 1], unmoved):
+            different += 1
+            shared += 1 - _unlike(objects, pairs[pair, 0], pairs[pair, 1], unmoved, False, 1.0)
+    layout_tells = shared < _COINCIDENCE * different
     count = len(objects.offsets) - 1
     leaders, firsts, groups = np.arange(count), np.zeros(count, np.int64), 1
     for image in range(1, count):
-        telling = objects.offsets[image + 1] - objects.offsets[image] >= _TELLING_OBJECTS
+        telling = objects.offsets[image + 1] - objects.offsets[image] > 1
         seen = found.offsets[image + 1] > found.offsets[image]
         for back in range(min(groups, _RECENT_GROUPS) + 1):
             other = firsts[groups - back] if back else image - 1
             if _same_layout(objects, image, other, unmoved) and (
-                (telling and layout_tells) or (seen and _alike(found, image, other, unmoved, False))
+                (telling and layout_tells) or (seen and _unlike(found, image, other, unmoved, False, _UNLIKE) <= _UNLIKE)
             ):
                 leaders[image] = leaders[other]
                 break
@@ -110,7 +113,7 @@ def near_duplicates(evaluator: Evaluator, reference: Marked) -> Ints:
     """For each image, the first of its group. `reference` is what ordinary greedy NMS keeps."""
     truth, count = evaluator.truth.items, len(evaluator)
     objects = Landmarks(truth.boxes, truth.labels, np.ones(len(truth)), evaluator.truth.offsets)
-    busy = np.flatnonzero(np.diff(objects.offsets) >= _TELLING_OBJECTS)
+    busy = np.flatnonzero(np.diff(objects.offsets) > 1)
     pairs = busy[
         np.random.default_rng(0).integers(len(busy) or 1, size=(min(len(busy), 1) * 200, 2))
     ]

@@ -19,10 +19,10 @@ from nms_core.tuning.missing_labels import Suspects
 from nms_core.tuning.parameter_grids import ParameterGrid, settings_key, variant_key
 from nms_core.tuning.per_class import PerClass, per_class, separable
 from nms_core.tuning.resampling import (
-    FEWEST_GROUPS,
     FOLDS,
     WHOLE,
     Gain,
+    enough,
     folds_of,
     gain_between,
 )
@@ -54,7 +54,7 @@ class SeparateTest(NamedTuple):
     @property
     def telling(self) -> bool:
         """Whether it has enough independent images for an interval."""
-        return self.groups.count >= FEWEST_GROUPS
+        return enough(self.groups)
 
 
 def usual_settings(
@@ -101,7 +101,7 @@ class Recommendation:
 
     @property
     def testable(self) -> bool:
-        return self.groups.count >= FEWEST_GROUPS
+        return enough(self.groups)
 
     def metrics_of(self, settings: Settings) -> Metrics:
         return metrics_of(self.evaluator, self.study.judge(settings))

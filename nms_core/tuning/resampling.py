@@ -23,6 +23,13 @@ _VARIANCES = {False: 2.2, True: 2.8}
 _UNSEEN_CHANGES = 1.0  # boxes that could have gone either way, though none in this set did
 
 
+def enough(groups: Groups) -> bool:
+    """Whether they can be resampled. A few long sequences and some strays cannot."""
+    sizes = np.bincount(groups.of_image)
+    as_if_equal = sizes.sum() ** 2 / (sizes**2).sum()
+    return groups.count >= FEWEST_GROUPS and bool(as_if_equal >= 0.75 * FEWEST_GROUPS)
+
+
 def folds_of(groups: Groups) -> Ints:
     """Each image's fold."""
     return (np.random.default_rng(0).permutation(groups.count) % FOLDS)[groups.of_image]

@@ -14,7 +14,7 @@ from nms_core.tuning.assurance import Standing, clustering, standings
 from nms_core.tuning.goals import Goal
 from nms_core.tuning.groups import Groups
 from nms_core.tuning.parameter_grids import Cell, ParameterGrid
-from nms_core.tuning.resampling import FEWEST_GROUPS, RESAMPLED, WHOLE
+from nms_core.tuning.resampling import RESAMPLED, WHOLE, enough
 from nms_core.tuning.study import Study, Swept
 
 _CONVINCING = 3.0  # standard errors by which a method must win, as many are tried
@@ -106,7 +106,7 @@ class GoalSweep:
         if sample not in self._choices:
             standing, values = self.values(sample)
             noise = 0.0
-            if standing is not Standing.MISSED and self.groups.count >= FEWEST_GROUPS:
+            if standing is not Standing.MISSED and enough(self.groups):
                 top = np.unravel_index(values.argmax(), values.shape)
                 noise = float(self.goal.merit(self.metrics.at(*top, RESAMPLED)).std())
             cell = middle_of(values, noise)
@@ -148,7 +148,7 @@ def as_good(sweeps: Sequence[GoalSweep], sample: int = WHOLE) -> list[Choice]:
     leader = max(choices, key=lambda choice: choice.value)
     if wanted is Standing.MISSED:
         return [leader]
-    if sweeps[0].groups.count < FEWEST_GROUPS:  # too few to convince of anything
+    if not enough(sweeps[0].groups):  # too few to convince of anything
         return choices
     lead, trifle = leader.resampled, _WORTH_A_CHANGE * abs(leader.value) + _ROUNDING
     return [
