@@ -20,10 +20,6 @@ MOST_SETTINGS = 100_000
 _MOST_MARKS = 110_000_000  # runs × boxes held at once, at up to 12 bytes each
 
 
-def changed(settings: Settings, **changes: Any) -> Settings:
-    return settings.changed(**changes)
-
-
 def least_scores(settings: Settings, thresholds: Sequence[float | None]) -> Floats:
     """The lowest score that passes each threshold, under this method."""
     each = (Settings(settings.method, {"score_threshold": value}) for value in thresholds)

@@ -34,7 +34,9 @@ class Landmarks(NamedTuple):
 
 
 @inner
-def _unlike(marks: Landmarks, image: int, other: int, unmoved: float, lone: bool, most: float) -> float:
+def _unlike(
+    marks: Landmarks, image: int, other: int, unmoved: float, lone: bool, most: float
+) -> float:
     """The share of the image's first landmarks that the other lacks, counted until past `most`."""
     boxes, labels, weights, offsets = marks
     first, end = offsets[image], min(offsets[image + 1], offsets[image] + _PROBES)
@@ -88,7 +90,8 @@ def _leaders(objects: Landmarks, found: Landmarks, pairs: Ints, unmoved: float) 
         for back in range(min(groups, _RECENT_GROUPS) + 1):
             other = firsts[groups - back] if back else image - 1
             if _same_layout(objects, image, other, unmoved) and (
-                (telling and layout_tells) or (seen and _unlike(found, image, other, unmoved, False, _UNLIKE) <= _UNLIKE)
+                (telling and layout_tells)
+                or (seen and _unlike(found, image, other, unmoved, False, _UNLIKE) <= _UNLIKE)
             ):
                 leaders[image] = leaders[other]
                 break

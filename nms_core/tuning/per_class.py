@@ -9,8 +9,7 @@ import numpy as np
 from nms_core.evaluation.evaluator import Marked, Runs
 from nms_core.evaluation.metrics import Metrics, Scorer
 from nms_core.evaluation.sweeping import least_scores
-from nms_core.methods import Settings, run_dataset
-from nms_core.model import Dataset, Detections
+from nms_core.methods import Settings
 from nms_core.model.checks import Floats, Ints
 from nms_core.tuning.assurance import standings
 from nms_core.tuning.parameter_grids import Cell
@@ -127,11 +126,3 @@ def per_class(study: Study, sweep: GoalSweep, rival: Marked) -> PerClass | None:
         for label, cell in cells.items()
     }
     return PerClass(settings, {label: own for label, own in overrides.items() if own}, gain)
-
-
-def run_per_class(
-    candidates: Dataset[Detections], settings: Settings, overrides: Overrides
-) -> Dataset[Detections]:
-    items = candidates.items
-    keyed = {k if items.numbered else items.class_name(k): own for k, own in overrides.items()}
-    return run_dataset(candidates, settings.changed(per_class=keyed))
