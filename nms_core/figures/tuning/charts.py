@@ -86,7 +86,7 @@ def precision_recall_chart(
                 | {"hovertemplate": "Precision %{y:.3f}, recall %{x:.3f}"}
             )
     x, y = {"title": "Recall", "range": [0, 1.02]}, {"title": "Precision", "range": [0, 1.04]}
-    return chart(traces, theme, height, x, y, showlegend=True)
+    return chart(traces, theme, height, x, y, legend={"x": 1.01, "y": 1, "tracegroupgap": 0})
 
 
 def _bar(role: str, theme: str) -> Trace:

@@ -41,7 +41,7 @@ def crop_around(photos: Photos, image: ImageInfo, corners: Floats) -> bytes | No
         fillcolor=ON_PHOTO.surface,
     )
     outline = [(x, y) for x, y in ((corners[[0, 1, 2, 3, 0]] - origin) * _SIDE / side).tolist()]
-    for colour, width in ("black", 6), (ON_PHOTO.outcomes["false_alarm"].colour, 3):
+    for colour, width in ("black", 7), (ON_PHOTO.outcomes["false_alarm"].colour, 5):
         ImageDraw.Draw(crop).line(outline, colour, width, "curve")
     encoded = io.BytesIO()
     crop.save(encoded, "JPEG", quality=88)

@@ -45,7 +45,7 @@ def chart(
         **look(theme),
         "xaxis": axis(x),
         "yaxis": axis(y),
-        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"},
         "hovermode": "closest",
     }
     return go.Figure(traces, layout | more)

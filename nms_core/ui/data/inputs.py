@@ -220,6 +220,7 @@ def show_inputs(sets: Sets) -> None:
             default=_FILES,
             required=True,
             key="data_way",
+            wrap=True,
             label_visibility="collapsed",
         )
         options = _options(sets.main)

@@ -28,7 +28,7 @@ def pick_image(workspace: Workspace, key: str, narrow: bool = False) -> int:
         name = f"{at + 1}. {workspace.image_name(at)}"
         return f"{name} ({', '.join(remarks)})" if remarks else name
 
-    with st.container(horizontal=True, vertical_alignment="bottom", wrap=narrow):
+    with st.container(horizontal=True, vertical_alignment="bottom", width="content"):
         st.selectbox(
             f"Image ({count:,} in the set)",
             range(count),
@@ -36,7 +36,7 @@ def pick_image(workspace: Workspace, key: str, narrow: bool = False) -> int:
             key=key,
             on_change=lambda: current.pick_image(st.session_state[key]),
             help="Type part of a name to find an image.",
-            width=600 if narrow else "stretch",  # more than there is, so it takes a whole line
+            width=320,
         )
         for name, step in ("Previous", -1), ("Next", 1):
             st.button(

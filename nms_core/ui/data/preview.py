@@ -15,7 +15,7 @@ from nms_core.ui.text import plain
 _MOST_DRAWN = 1000
 _MOST_TAGGED = 12
 _FILL_THE_WINDOW = """<style>
-:has(> .st-key-data_figure) { height: max(320px, 100dvh - 425px); flex: none }
+:has(> .st-key-data_figure) { height: clamp(320px, 100dvh - 425px, 55vw); flex: none }
 </style>"""
 _DRAWN_CHOICES = (10, 50, 200, _MOST_DRAWN)
 
@@ -35,7 +35,7 @@ def draw(scene: Scene, key: str, most: int, height: int | None = None) -> None:
     if truth is not None:
         truth, style = truth.take(slice(_MOST_DRAWN)), ON_PHOTO.outcomes["truth"]
         names = [truth.class_name(label) for label in truth.labels]
-        tags = names if len(truth) <= _MOST_TAGGED else None
+        tags = names if len(truth) <= _MOST_TAGGED and len(set(names)) > 1 else None
         layers.append(Layer("Ground truth", truth, style, 2.5, names, tags))
     st.plotly_chart(
         photo_figure(scene, layers, height),

@@ -22,6 +22,7 @@ from nms_core.ui.text import plain
 
 _ACROSS = 3  # readings side by side
 _SHOWN_ROWS = 4
+_SIDES = "width", "height"
 _OPEN_ROLES = {"x": "x (edge or centre)", "y": "y (edge or centre)"}
 _MOST_COLUMNS = 40  # with a picker each; any others keep their role
 
@@ -56,7 +57,7 @@ def _column_roles(table: TablePreview, key: str) -> list[str]:
     roles, words = list(table.columns), {**COLUMN_ROLES, **_OPEN_ROLES}
     with st.container(horizontal=True, gap="xsmall"):
         for at, role in enumerate(roles[:_MOST_COLUMNS]):
-            with st.container(width=150, border=True, gap="xsmall"):
+            with st.container(width=172, border=True, gap="xsmall"):
                 roles[at] = st.selectbox(
                     plain(table.header[at]) if at < len(table.header) else f"Column {at + 1}",
                     list(words),
@@ -95,13 +96,17 @@ def pick_columns(request: Request, table: TablePreview) -> None:
 
 
 def _show_readings(request: Request, unclear: UnclearReading) -> None:
+    scenes = [reading_scene(reading, unclear.photos) for reading in unclear.readings]
+    blank = [scene for scene in scenes if scene and scene.photo is None]
+    canvas = {side: max((getattr(scene, side) for scene in blank), default=0) for side in _SIDES}
     for first in range(0, len(unclear.readings), _ACROSS):
         columns = st.columns(min(len(unclear.readings), _ACROSS))
         for at, (column, reading) in enumerate(
             zip(columns, unclear.readings[first:], strict=False), first
         ):
             with column, st.container(border=True):
-                if scene := reading_scene(reading, unclear.photos):
+                if scene := scenes[at]:
+                    scene = scene if scene.photo else replace(scene, **canvas)  # at one scale
                     draw(scene, f"data_reading_{at}", 30, 260)
                 if st.button(f"Use {plain(reading.title)}", key=f"data_use_{at}", width="stretch"):
                     earlier = request.options.get("answers", {}).get(unclear.name, {})
