@@ -6,7 +6,7 @@ Its tracking sets put a frame and a track id first.
 import re
 
 from nms_core.formats.common.columns import Layout
-from nms_core.formats.common.parsed import Parsed
+from nms_core.formats.common.parsed import Parsed, rows_of_class
 from nms_core.formats.common.rows import Rows, unnamed_opening
 from nms_core.formats.common.source import Format, Source
 
@@ -27,10 +27,8 @@ def _read(source: Source) -> list[Parsed]:
     layout = Layout(box, roles, start + 15 + bool(first[2]), "xyxy")
     parsed = Rows(source, opening, layout).read()
     parsed.normalised, parsed.reading = False, ""
-    assert parsed.classes
-    unlabelled = [at for at, name in parsed.classes.names.items() if name.lower() == "dontcare"]
-    if unlabelled:  # regions in which no box of any class counts
-        parsed.crowd = parsed.ignored = parsed.classes.labels == unlabelled[0]
+    # In these regions no box of any class counts.
+    parsed.crowd = parsed.ignored = rows_of_class(parsed.classes, "DontCare")
     return [parsed]
 
 

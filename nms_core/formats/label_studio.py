@@ -50,6 +50,8 @@ class _Value(msgspec.Struct):
 class _Region(msgspec.Struct):
     value: _Value = msgspec.field(default_factory=_Value)
     id: str | int | None = None
+    to_name: str | None = None
+    item_index: int | None = None
     original_width: float | None = None
     original_height: float | None = None
     score: float | None = None
@@ -121,6 +123,8 @@ def _shape(value: _Value, image: ImageInfo, where: Callable[[], str]) -> Drawn |
 
 def _shapes(marking: _Marking, image: ImageInfo, where: Callable[..., str]) -> Iterator[Drawn]:
     """A region's shape, its label and its other answers may be results apart, with one id."""
+    if len({(r.to_name, r.item_index) for r in marking.result if r.original_width}) > 1:
+        raise InputError(f"{where()}: this task has several images. Export it as COCO instead.")
     regions = defaultdict(list)
     for at, region in enumerate(marking.result):
         regions[(at,) if region.id is None else region.id].append((at, region))

@@ -10,7 +10,7 @@ import numpy as np
 from nms_core.formats.common import drawn, jsonfile
 from nms_core.formats.common.drawn import Drawn
 from nms_core.formats.common.files import NamedFile, split_name
-from nms_core.formats.common.parsed import Parsed, image_info, is_yes, shown
+from nms_core.formats.common.parsed import Parsed, image_info, is_yes, rows_of_class, shown
 from nms_core.formats.common.per_image import is_ignored, need_pixels, per_image, rounded, score_of
 from nms_core.formats.common.source import Format, Source, Writer
 from nms_core.model import Boxes, Dataset
@@ -25,6 +25,7 @@ _KINDS: dict[str, Any] = {
     "circle": "outline",
     "mask": "mask",
 }
+_UNLABELLED = "__ignore__"  # a region in which no box of any class counts
 _NO_AREA = ("point", "points", "line", "linestrip")
 
 
@@ -57,7 +58,7 @@ def _drawn(source: Source, at: int, shape: _Shape) -> Drawn | None:
         radius = math.dist(*shape.points[:2])
         points = drawn.ellipse(*shape.points[0], radius, radius)
     flags = [shape.difficult, *((shape.flags or {}).get(key) for key in ("difficult", "ignore"))]
-    ignored = any(map(is_yes, flags))
+    ignored = shape.label == _UNLABELLED or any(map(is_yes, flags))
     return Drawn(_KINDS[kind], points, shape.label, where, 0, shape.score, ignored, shape.group_id)
 
 
@@ -69,7 +70,7 @@ def _read(source: Source) -> list[Parsed]:
         stem or source.stem, stem + suffix, document.image_width, document.image_height
     )
     parsed = drawn.to_parsed([image], [shape for shape in shapes if shape is not None])
-    parsed.scope = source.folder
+    parsed.scope, parsed.crowd = source.folder, rows_of_class(parsed.classes, _UNLABELLED)
     if any(shape is None for shape in shapes):
         parsed.left_out = "points or lines"
     if document.image_data:

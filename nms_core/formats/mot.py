@@ -21,7 +21,7 @@ def _recognises(source: Source) -> bool:
     width = opening.width
     rows = [row[:width] for row in opening.rows if len(row) >= width]
     rows = [row for row in rows if all(map(cells.is_number, row))]
-    if 2 * len(rows) <= len(opening.rows):
+    if not rows or 2 * len(rows) < len(opening.rows):
         return False
     table = np.array([[cells.number(c, "," if "," in c else ".") for c in row] for row in rows])
     counts, rest = table[:, :2], table[:, 7:]
@@ -48,7 +48,8 @@ def _read(source: Source) -> list[Parsed]:
     parsed.normalised, parsed.reading = False, ""
 
     has_tracks, scores = number_or_text(first[1]) != -1, parsed.scores
-    if has_tracks and scores is not None and ((scores == 0) | (scores == 1)).all():
+    may_be_truth = has_tracks or source.stem.lower() == "gt"
+    if may_be_truth and scores is not None and ((scores == 0) | (scores == 1)).all():
         parsed.ignored, parsed.scores = scores == 0, None
         parsed.reading = "rows that are flagged 0 as ignored objects"
         # A box on a distractor is forgiven although the distractor has a class of its own.

@@ -24,7 +24,7 @@ INSTANCES = {
 _MASK_ENDING = re.compile(r"[_.-](?:masks?|inst|instances?|instanceIds)$", re.IGNORECASE)
 _MASK_FOLDER = re.compile(r"(?:ped|instance_?|gt_?)?masks?|instances?|segmentationobject", re.I)
 _VOC_BORDER = 255  # in a palette, the band around each object
-_PER_CLASS = 1000  # Cityscapes and MOTS write class × 1000 + instance
+_FIRST_COUNTABLE = 24
 _MOTS_IGNORED = 10_000
 _MOST_OBJECTS = 10_000
 _CHECKED_FILES = 8
@@ -55,7 +55,7 @@ def look_like_masks(files: list[File]) -> bool:
     """Neighbouring pixels of a photo are rarely equal, and those of a mask nearly always."""
     marked = False
     for pixels in (_pixels(file) for file in files[:: len(files) // _CHECKED_FILES + 1]):
-        if 4 * np.count_nonzero(np.diff(pixels)) >= pixels.size:
+        if 4 * np.count_nonzero(np.diff(pixels)) >= max(pixels.size, 100):
             return False
         marked |= bool(pixels.min() < pixels.max())
     return marked
@@ -124,27 +124,37 @@ def _parse(source: Source, by_region: bool) -> tuple[Parsed, Ints]:
     return parsed, values[firsts]
 
 
-def _with_classes(parsed: Parsed, values: Ints) -> None:
-    """Below 1000, Cityscapes has the road, the sky and, from class 24 on, groups of objects."""
+def _values_per_class(values: Ints, stem: str) -> int | None:
+    """Cityscapes and MOTS write class × 1000 + instance, and KITTI class × 256 + instance."""
+    if "instanceids" in stem.lower():
+        return 1000
+    if not len(values) or values.min() < 256 or values.max() > _MOTS_IGNORED:
+        return None
+    if values.min() >= 1000 and (values % 1000).max() < 250:
+        return 1000
+    return 256 if not (values % 256).all() else None
+
+
+def _with_classes(parsed: Parsed, values: Ints, per_class: int) -> None:
+    """A class with no instance is road or sky or, from Cityscapes' class 24 on, a crowd."""
     assert parsed.masks is not None
-    kept = values >= 24
-    values, parsed.boxes, parsed.masks = values[kept], parsed.boxes[kept], parsed.masks.take(kept)
-    parsed.classes = Classes(np.where(values < _PER_CLASS, values, values // _PER_CLASS), {})
-    parsed.ignored = values == _MOTS_IGNORED
-    parsed.crowd = parsed.ignored | (values < _PER_CLASS)
-    parsed.reading = "each value as class × 1000 + instance"
+    labels = np.where(values < per_class, values, values // per_class)
+    whole_class = values < per_class if per_class == 1000 else values % per_class == 0
+    kept = ~whole_class | (labels >= _FIRST_COUNTABLE)
+    parsed.boxes, parsed.masks = parsed.boxes[kept], parsed.masks.take(kept)
+    parsed.classes = Classes(labels[kept], {})
+    parsed.ignored = values[kept] == _MOTS_IGNORED
+    parsed.crowd = parsed.ignored | whole_class[kept]
+    parsed.reading = f"each value as class × {per_class} + instance"
 
 
 def _settle(sources: list[Source], declared: Declared) -> list[Parsed]:
     chosen = sources[0].instances
     each = [_parse(source, chosen == "regions") for source in sources]
     every = np.concatenate([values for _, values in each])
-    is_coded = "instanceids" in sources[0].stem.lower() or (
-        len(every) and every.min() >= _PER_CLASS and every.max() <= _MOTS_IGNORED
-    )
-    if is_coded and not chosen:
+    if not chosen and (per_class := _values_per_class(every, sources[0].stem)):
         for parsed, values in each:
-            _with_classes(parsed, values)
+            _with_classes(parsed, values, per_class)
         return [parsed for parsed, _ in each]
     # One value for all may mark a class, not an object.
     binary = not chosen and max(len(values) for _, values in each) == 1

@@ -25,8 +25,8 @@ from nms_core.formats.common.source import Format, Writer
 FORMATS: tuple[Format, ...] = (
     arrays.FORMAT,
     png_masks.FORMAT,
-    yolo.FORMAT,
     voc.FORMAT,
+    yolo.FORMAT,
     cvat.FORMAT,
     scene.FORMAT,
     label_studio.FORMAT,

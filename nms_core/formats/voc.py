@@ -31,7 +31,7 @@ def _shape(element: Element, scored: bool) -> Drawn:
     sides = [box.child(tag).number() for tag in ("xmin", "ymin", "xmax", "ymax")]
     if sides[2] < sides[0] or sides[3] < sides[1]:
         raise InputError(f"{box.place}: the box has a negative width or height.")
-    return shape("box", np.reshape(sides, (2, 2)))
+    return shape("box", np.array([sides[:2], sides[2:]]))
 
 
 def _read(source: Source) -> list[Parsed]:
@@ -42,7 +42,9 @@ def _read(source: Source) -> list[Parsed]:
     sides = [size.child(tag).number() for tag in ("width", "height") if size and size.text_of(tag)]
     image = image_info(source.stem, photo if is_photo(photo) else None, *sides)
     parsed = drawn.to_parsed([image], [_shape(element, scored) for element in objects])
-    parsed.normalised, parsed.scope = None, source.folder
+    parsed.scope = source.folder
+    if objects and parsed.boxes.max() < 9:  # fractions, perhaps
+        parsed.normalised = None
     if not objects and "bndbox" in source.opening_text:
         parsed.left_out = "boxes that lie in no <object>"
     return [parsed]

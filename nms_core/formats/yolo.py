@@ -12,12 +12,12 @@ import msgspec
 import numpy as np
 
 from nms_core.formats.common import cells, limits, yolo_layouts
-from nms_core.formats.common.boxes import BOX_FORMATS, refuse_bent_corners, to_corners
+from nms_core.formats.common.boxes import BOX_FORMATS, are_corners, refuse_bent_corners, to_corners
 from nms_core.formats.common.columns import FORMAT_NAMES, looks_like_header
 from nms_core.formats.common.parsed import Classes, Parsed
 from nms_core.formats.common.per_image import fractions_of, lines_of, per_image
 from nms_core.formats.common.questions import Reading, UnclearReading
-from nms_core.formats.common.rle import outline_box
+from nms_core.formats.common.rle import outline_boxes
 from nms_core.formats.common.source import Declared, Format, Source, Writer
 from nms_core.formats.common.yolo_layouts import LAYOUTS, RaggedRows, RowLayout, leaves_image
 from nms_core.model import Dataset, Detections, ImageInfo
@@ -64,16 +64,21 @@ def _recognises(source: Source) -> bool:
     return is_damaged_row or 2 * sum(map(_is_yolo_row, lines)) >= len(lines)
 
 
-def _read_at_once(source: Source) -> tuple[Floats, Ints] | None:
+def _read_at_once(source: Source) -> tuple[Floats, Any] | None:
     """Tidy rows. A JSON decoder reads them three times as fast as NumPy."""
-    text = source.utf8.strip().replace(b"\r", b"") + b"\n"
-    gaps = text.translate(None, b"0123456789.-+e")
-    if gaps.translate(None, b" \n"):
+    text = source.utf8.strip()
+    text = text.replace(b"\r\n", b"\n") if b"\r" in text else text
+    gaps = text.translate(None, b"0123456789.-+e") + b"\n"
+    width = gaps.index(b"\n") + 1
+    if gaps == (b" " * (width - 1) + b"\n") * (len(gaps) // width):
+        widths = np.full(len(gaps) // width, width, np.int32)
+    elif not gaps.translate(None, b" \n"):
+        widths = np.array([len(line) + 1 for line in gaps.splitlines()], np.int32)
+    else:
         return None
-    widths = np.diff(np.flatnonzero(np.frombuffer(gaps, np.uint8) == ord("\n")), prepend=-1)
     limits.check(len(widths), limits.BOXES_PER_IMAGE, "boxes in one image", source.name)
     try:
-        values = _NUMBERS.decode(b"[%s]" % text[:-1].translate(_TO_COMMAS))
+        values = _NUMBERS.decode(b"[%s]" % text.translate(_TO_COMMAS))
     except msgspec.DecodeError:
         return None
     numbers = np.frombuffer(struct.pack(f"{len(values)}d", *values))
@@ -136,11 +141,14 @@ def _refusal(files: list[_File], rows: RaggedRows, layouts: list[RowLayout]) -> 
     if fault.column is None and {int(rows.widths[0]), int(rows.widths[fault.row])} == {5, 6}:
         above = "the rows above it" if row else f"those of {files[0].source.name}"
         cause = f"this row has {'no' if layout.score else 'a'} confidence, unlike {above}"
-    return InputError(f"{_where(files[file].source, row, fault.column)}: {cause}.")
+    return InputError(
+        f"{_where(files[file].source, row, fault.column)}: {cause}."
+        " If the values come in another order than YOLO's, name them with --columns."
+    )
 
 
 def _other_orders(rows: RaggedRows, layout: RowLayout) -> Iterator[Reading]:
-    """Other tools' orders, where they keep every box in the image and Ultralytics' own is odd."""
+    """Other tools' orders, where Ultralytics' own looks odd and they fit the image better."""
     assert rows.width
     table = rows.values.reshape(-1, rows.width)[:, 1:]
     table, file_of = table[:10_000], rows.file_of[:10_000]
@@ -152,8 +160,10 @@ def _other_orders(rows: RaggedRows, layout: RowLayout) -> Iterator[Reading]:
         orders += product(("xyxy", "xywh"), range(1 + layout.score))
     for box_format, start in orders:
         corners = to_corners(table[:, start : start + 4].copy(), box_format)
-        inside = (np.abs(corners - 0.5) <= 0.52).all() and (corners[:, 2:] > corners[:, :2]).all()
-        if inside and (not start or (np.abs(table[:, 0] - 0.5) <= 0.5).all()):
+        sizes = corners[:, 2:] - corners[:, :2]
+        own = leaves_image(np.hstack([corners[:, :2] + sizes / 2, sizes])).mean()
+        scores_fit = not start or (np.abs(table[:, 0] - 0.5) <= 0.5).all()
+        if 2 * own <= leaving and sizes.min() > 0 and scores_fit:
             names, words = [",".join(FORMAT_NAMES[box_format])], [BOX_FORMATS[box_format]]
             if layout.score:
                 names.insert(1 - start, "score")
@@ -193,11 +203,11 @@ def _choose(
 def _outlines(rows: RaggedRows, layout: RowLayout) -> tuple[Floats, list[Any]]:
     """Each row's box, and its polygons: None for a plain box among outlines."""
     shapes = [rows.shape_of(row, layout) for row in range(len(rows.widths))]
-    boxes = [
-        outline_box(shape) if len(shape) > 4 else to_corners(shape[None].copy(), "cxcywh")[0]
-        for shape in shapes
-    ]
-    return np.array(boxes), [[shape] if len(shape) > 4 else None for shape in shapes]
+    points = np.concatenate(shapes).reshape(-1, 2)
+    boxes = outline_boxes(points, (rows.widths - 1 - layout.tail) // 2)
+    if plain := [row for row, shape in enumerate(shapes) if len(shape) == 4]:
+        boxes[plain] = to_corners(np.array([shapes[row] for row in plain]), "cxcywh")
+    return boxes, [[shape] if len(shape) > 4 else None for shape in shapes]
 
 
 def _refuse_bent(files: list[_File], rows: RaggedRows, corners: Floats, layout: RowLayout) -> None:
@@ -234,16 +244,17 @@ def _settle(files: list[_File], declared: Declared) -> list[Parsed]:
         boxes = rows.values.reshape(len(rows.widths), -1)[:, 1:9].reshape(-1, 4, 2).copy()
         _refuse_bent(files, rows, boxes, layout)
     else:
-        boxes = rows.values.reshape(len(rows.widths), -1)[:, 1:5].copy()
+        boxes = to_corners(rows.values.reshape(len(rows.widths), -1)[:, 1:5].copy(), "cxcywh")
+    sound = boxes.ndim == 3 or are_corners(boxes)
     labels = rows.column(0).astype(np.int64)
-    scores = rows.column(-layout.tail).copy() if layout.score else None
+    scores = rows.column(-layout.tail) if layout.score else None
     ends = np.cumsum([len(file.widths) for file in files]).tolist()
     return [
         Parsed(
             [ImageInfo(file.source.stem)],
             boxes[start:end],
             partial(_where, file.source),
-            "xyxy" if outlines else "cxcywh",
+            checked=sound,
             classes=Classes(labels[start:end], {}),
             scores=None if scores is None else scores[start:end],
             outlines=outlines and outlines[start:end],

@@ -17,8 +17,11 @@ from unittest import mock
 import numpy as np
 
 from nms_core import InputError
+from nms_core.data.scenes import reading_scene
 from nms_core.formats import NamedFile, load, to_coco, to_csv
 from nms_core.formats.common import rows
+from nms_core.formats.common.per_image import one_score_a_row
+from nms_core.formats.registry import WRITERS
 from nms_core.formats.scene import from_bytes, to_bytes
 from tests.formats import examples
 from tests.formats.examples import named, npy, npz, zipped
@@ -31,6 +34,8 @@ SEEDS = [
     named("a.json", [{"image_id": 1, "score": 1, "segmentation": [[1, 1, 5, 1, 5, 5]]}]),
     named("a.txt", "a.jpg,10,20,60,80,0.9,cat\nb.jpg,100,10,150.5,50,0.25,dog\n"),
     named("a.txt", "[[10, 20, 60, 80, 0.9], [100, 10, 150.5, 50, 0.25]]"),
+    named("a.txt", "book 10 20 60 80\ntv 5 5 50 50 difficult\n"),
+    named("a.txt", "0 .3 .5 .5 .3 .7 .5 .5 .7 .9 1\n"),
     named("data.yaml", "nc: 2\nnames:\n  0: cat\n  1: dog\n"),
     named("a.names", "cat\ndog\n"),
     named("a.jpg", examples.photo(16, 8, orientation=6)),
@@ -39,6 +44,8 @@ SEEDS = [
     named("a.npy", npy(np.eye(4, dtype=bool)[None])),
     named("a.zip", zipped({"x/a.txt": examples.YOLO, "classes.txt": "cat\ndog"})),
 ]
+_OPTIONS = [{}, {}, {"box_format": "xywh"}, {"image_size": (200, 100)}, {"kind": "truth"}]
+_OPTIONS += [{"columns": "class,x1,y1,x2,y2,..."}, {"columns": "score=2"}, {"sources": "files"}]
 _VALUES = [None, True, "", "x", "NaN", "1e999", -1, 0, 1, 0.5, 1e308, -1e308, 10**9, 10**30, [], {}]
 _VALUES += [[[]], [0], [0, 0], [[0, 0]], [1, [2]], "\0", "\ud800", "../x.jpg"]
 _WORDS = [json.dumps(value).encode() for value in _VALUES]
@@ -115,7 +122,7 @@ def attempt(seed):
     """Whether the damaged input was accepted. What is accepted must also be writable."""
     chance = random.Random(seed)
     files = [_damaged(chance), *chance.sample(SEEDS, chance.choice([0, 0, 1]))]
-    options = chance.choice([{}, {"box_format": "xywh"}, {"image_size": (200, 100)}])
+    options = chance.choice(_OPTIONS)
     with warnings.catch_warnings(action="error"):
         if files[0].name == "a.txt":
             with mock.patch.object(rows, "_LARGE_BYTES", 0):
@@ -125,10 +132,13 @@ def attempt(seed):
             loaded = load(files, **options)
             for dataset in filter(None, (loaded.candidates, loaded.truth)):
                 to_csv(dataset), to_coco(dataset)
+                chance.choice([*WRITERS.values()]).write(one_score_a_row(dataset))
                 for image in dataset.images:
                     loaded.photos.upright(image, 8)
         except InputError as error:
             str(error).encode()
+            for reading in getattr(error, "readings", ()):
+                reading_scene(reading, error.photos)
             return False
         if loaded.scene:
             from_bytes(to_bytes(loaded.scene))

@@ -162,6 +162,11 @@ def test_cityscapes_values_hold_the_class(labels):
     )
 
 
+def test_kitti_values_hold_the_class(labels):
+    pixels = np.array([7 * 256, 26 * 256 + 1, 26 * 256 + 2], np.uint16)[labels]
+    assert read(named("instance/a.png", png(pixels))).items.labels.tolist() == [26, 26]
+
+
 CROSSED = [10, 10, 50, 50, 50, 10, 10, 50]
 _KEYS = ["x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4"]
 

@@ -60,6 +60,12 @@ def test_files_saved_on_windows(case, encoding):
     assert to_csv(opened("a", saved)) == to_csv(opened("a", clean))
 
 
+@pytest.mark.parametrize("case", ["yolo", "yolo outlines", "dota", "kitti", "crowdhuman"])
+def test_old_line_ends(case):
+    clean = EXAMPLES[case][0]
+    assert to_csv(opened("a.odgt", clean.replace("\n", "\r"))) == to_csv(opened("a.odgt", clean))
+
+
 def test_spellings_of_a_word_are_one_class_but_letters_keep_their_case():
     labels = ["café", "cafe\u0301", " CAFÉ ", "café.", "a", "A"]
     loaded = load(named("a.csv", "x1,y1,x2,y2,label\n" + "".join(f"0,0,9,9,{x}\n" for x in labels)))

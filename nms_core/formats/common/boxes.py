@@ -32,13 +32,13 @@ def to_corners(boxes: Floats, box_format: str) -> Floats:
     return boxes
 
 
-def _are_corners(boxes: Floats) -> bool:
+def are_corners(boxes: Floats) -> bool:
     return bool(((boxes[:, 0] <= boxes[:, 2]) & (boxes[:, 1] <= boxes[:, 3])).all())
 
 
 def possible_formats(boxes: Floats, choices: Iterable[str]) -> list[str]:
     """The conventions under which no box has a negative size."""
-    corners = _are_corners(boxes)
+    corners = are_corners(boxes)
     return [name for name in choices if corners or name.endswith("wh")]
 
 
@@ -103,7 +103,7 @@ def check_and_convert(parsed: Parsed) -> None:
     boxes, written = parsed.boxes, parsed.box_format or "xyxy"
     if parsed.rotated:
         refuse_bent_corners(boxes, parsed.where)
-    elif not _are_corners(to_corners(boxes, written)):
+    elif not are_corners(to_corners(boxes, written)):
         row = int((boxes[:, 2:] < boxes[:, :2]).any(axis=1).argmax())
         raise InputError(
             f"{parsed.where(row)}: the box has a negative width or height"

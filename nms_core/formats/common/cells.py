@@ -51,6 +51,8 @@ def decimal_mark(cells: Sequence[str]) -> str | None:
 
 def number(cell: str, mark: str | None) -> float:
     """Raises ValueError with the cause."""
+    if cell.isascii() and cell.isdecimal() and len(cell) < 16:
+        return float(cell)
     text = _tidied(cell)
     if _EITHER.fullmatch(text) and text[-4] == {None: ",", ",": "."}.get(mark):
         raise ValueError(

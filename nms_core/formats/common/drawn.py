@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from nms_core.formats.common import rle
-from nms_core.formats.common.parsed import Parsed, box_array, classes_of
+from nms_core.formats.common.parsed import Parsed, classes_of
 from nms_core.model import ImageInfo
 from nms_core.model.checks import Floats
 from nms_core.model.corners import corners_of_upright
@@ -70,10 +70,12 @@ def to_parsed(images: list[ImageInfo], shapes: Sequence[Drawn]) -> Parsed:
     objects = _objects(shapes)
     firsts = [pieces[0] for pieces in objects]
     kinds = {shape.kind for shape in shapes}
-    spans = [np.concatenate([piece.points for piece in pieces]) for pieces in objects]
+    counts = [sum(len(piece.points) for piece in pieces) for pieces in objects]
+    points = np.concatenate([np.empty((0, 2)), *(p.points for own in objects for p in own)])
+    boxes = rle.outline_boxes(points, counts)
     parsed = Parsed(
         images,
-        box_array([rle.outline_box(points) for points in spans]),
+        boxes,
         lambda row: firsts[row].where(),
         image_of=np.array([shape.image for shape in firsts], np.int64),
         classes=classes_of(shape.label for shape in firsts),
@@ -88,8 +90,8 @@ def to_parsed(images: list[ImageInfo], shapes: Sequence[Drawn]) -> Parsed:
     elif "rotated" in kinds:
         parsed.boxes = np.array(
             [
-                _polygon(pieces[0]) if len(pieces) == 1 else rectangle(points)
-                for pieces, points in zip(objects, spans, strict=True)
+                _polygon(pieces[0]) if len(pieces) == 1 else rectangle(box)
+                for pieces, box in zip(objects, boxes, strict=True)
             ]
         )
     return parsed

@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO, Protocol, TypeAlias
@@ -105,6 +106,7 @@ def from_stream(name: str, stream: BinaryIO) -> NamedFile:
     return NamedFile(name, data)
 
 
+@lru_cache(maxsize=256)  # each file is asked for these many times in a row
 def split_name(name: str) -> tuple[str, str, str]:
     """Folder, stem and lower-case suffix, of a name written on any system."""
     folder, _, base = name.replace("\\", "/").rpartition("/")
@@ -203,7 +205,11 @@ def gather_each(sources: Sources) -> list[list[File]]:
     each: list[list[File]] = []
     for source in listed:
         if not isinstance(source, str | os.PathLike | NamedFile):
-            raise InputError(f"Give a path or a NamedFile to read, not {type(source).__name__}.")
+            raise InputError(
+                "Give a path, a DataFrame, or a list with one item for each image (dicts of boxes,"
+                " scores and labels; Ultralytics Results; supervision Detections), not"
+                f" {type(source).__name__}."
+            )
         each.append([])
         try:
             for found in _expand(source, alone=len(listed) == 1):

@@ -84,7 +84,7 @@ def as_one_document(source: Source) -> Source:
     if source.opening_text.lstrip().startswith("{") and (
         source.suffix in _LINE_SUFFIXES or _JSON_LINES.match(source.opening_text)
     ):
-        return source.rewritten(b"[%s]" % re.sub(rb"\}(?=[ \t\r]*\n\s*\{)", b"},", source.utf8))
+        return source.rewritten(b"[%s]" % re.sub(rb"\}(?=[ \t]*[\r\n]\s*\{)", b"},", source.utf8))
     return source
 
 

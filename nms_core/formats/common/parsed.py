@@ -52,6 +52,7 @@ class Parsed:
     box_choices: tuple[str, ...] = ("xyxy", "xywh", "cxcywh")  # where `box_format` is None
     corners_by_custom: bool = False  # an open convention means corners, if the numbers allow
     normalised: bool | None = None  # None: the numbers tell
+    checked: bool = False  # the boxes are corners already, and known to be sound
     undecided: bool = False  # no boxes, so it may be candidates or ground truth
     takes_names: bool = False  # classes count from 0, as in a names file that lies nearby
     scope: str | None = None  # the folder or sequence within which its images' ids are unique
@@ -155,6 +156,13 @@ def named_classes(numbers: Sequence[int | None], names: Sequence[str | None]) ->
     if None not in numbers:
         return with_names(classes_of(numbers), classes_of(named))
     return None if set(named) == {None} else classes_of("" if n is None else n for n in named)
+
+
+def rows_of_class(classes: Classes | None, name: str) -> Flags | None:
+    if classes is None:
+        return None
+    labels = [label for label, own in classes.names.items() if own.lower() == name.lower()]
+    return np.isin(classes.labels, labels)
 
 
 def box_array(rows: Sequence[Any]) -> Floats:

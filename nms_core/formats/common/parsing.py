@@ -88,8 +88,10 @@ class _Parser:
         self.open: dict[tuple[str, str | None], list[Parsed]] = defaultdict(list)
 
     def _options(self, name: str) -> dict[str, Any]:
+        if not self.answers:
+            return self.options
         answers = [self.answers.get(key, {}) for key in (siblings_name(name), name)]
-        return {**self.options, **answers[0], **answers[1]} if any(answers) else self.options
+        return {**self.options, **answers[0], **answers[1]}
 
     def read(self, file: File, report: Callable[[float], None]) -> None:
         source = jsonfile.as_one_document(Source(file, report, **self._options(file.name)))
@@ -150,9 +152,10 @@ class _Parser:
         for parsed in found.files if self.blank else ():
             if [image.id for image in parsed.images] == [split_name(parsed.name)[1]]:
                 models[siblings_name(parsed.name)] = parsed
+        only_yolo = set(found.formats.values()) <= {"YOLO text"}
         for source in self.blank:
             model = models.get(siblings_name(source.name))
-            if source.is_blank and not (model or source.suffix == ".txt"):
+            if source.is_blank and not (model or (only_yolo and source.suffix == ".txt")):
                 found.refusals[source.name] = _refusal(source)[0]
                 continue
             parsed = Parsed.empty(source.stem)
@@ -169,7 +172,8 @@ class _Parser:
 
 
 def _finish(parsed: Parsed) -> None:
-    check_and_convert(parsed)
+    if not parsed.checked:
+        check_and_convert(parsed)
     if not parsed.outlines:
         parsed.where = str  # lets go of the file's bytes
 

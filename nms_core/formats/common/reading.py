@@ -173,6 +173,9 @@ def _size_finder(photos: Photos, known: list[ImageInfo], default: Size | None) -
     def index() -> NameIndex[ImageInfo]:
         return NameIndex((i for i in known if i.width), lambda i: [*image_names(i), str(i.id)])
 
+    if not len(photos) and (default or not any(image.width for image in known)):
+        return lambda image: default
+
     def size_of(image: ImageInfo) -> Size | None:
         if size := photos.size(image) or default:
             return size

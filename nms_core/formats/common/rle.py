@@ -1,6 +1,7 @@
 """COCO's ways of writing a mask (polygons, run lengths, packed run lengths), to and from Masks."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import msgspec
@@ -10,6 +11,8 @@ from nms_core.formats.common import limits
 from nms_core.model.checks import Floats, Ints
 from nms_core.model.errors import InputError
 from nms_core.model.masks import Masks
+
+_BATCH_MASKS = 32
 
 
 class Rle(msgspec.Struct):
@@ -21,10 +24,11 @@ class Rle(msgspec.Struct):
 Segmentation: TypeAlias = Rle | list[list[float] | float]
 
 
-def _unpack(packed: bytes) -> Ints:
+def _unpack(each: list[bytes]) -> list[Ints]:
     """Each character holds five bits and a flag for "more"; each run is relative to two before."""
-    codes = np.frombuffer(packed, np.uint8).astype(np.int64) - 48
-    if not len(codes) or codes.min() < 0 or codes.max() > 63 or codes[-1] & 32:
+    codes = np.frombuffer(b"".join(each), np.uint8).astype(np.int64) - 48
+    lasts = np.cumsum([*map(len, each)]) - 1
+    if not all(each) or codes.min() < 0 or codes.max() > 63 or (codes[lasts] & 32).any():
         raise InputError("the mask's packed counts are damaged")
     ends = np.flatnonzero(codes < 32)
     lengths = np.diff(ends, prepend=-1)
@@ -32,43 +36,57 @@ def _unpack(packed: bytes) -> Ints:
     shifts = 5 * (np.arange(len(codes)) - np.repeat(starts, lengths))
     runs = np.add.reduceat((codes & 31) << shifts, starts)
     runs -= ((codes[ends] >> 4) & 1) << (5 * lengths)
-    for alternate in (runs[1::2], runs[2::2]):
-        np.cumsum(alternate, out=alternate)
-    return runs
+    edges = [0, *ends.searchsorted(lasts, "right").tolist()]
+    masks = [runs[start:end] for start, end in pairwise(edges)]
+    for own in masks:
+        for alternate in (own[1::2], own[2::2]):
+            alternate.cumsum(out=alternate)
+    return masks
 
 
-def _fill(outlines: list[Any], height: int, width: int) -> Ints:
+def _fill(outlines: list[Any], height: int, width: int) -> bytes | Ints:
     from pycocotools import mask as coco
 
-    if not any(isinstance(outline, list) for outline in outlines):
+    if not any(isinstance(outline, list | np.ndarray) for outline in outlines):
         outlines = [outlines]
-    if not all(isinstance(outline, list) and len(outline) % 2 == 0 for outline in outlines):
+    if not all(isinstance(each, list | np.ndarray) and len(each) % 2 == 0 for each in outlines):
         raise InputError("a polygon must be a list of x, y pairs")
     polygons = [outline for outline in outlines if len(outline) >= 6]
     if not polygons:
         return np.array([height * width])
     # pycocotools visits every pixel of the outline, in 32-bit integers.
-    points = np.concatenate(polygons).reshape(-1, 2)
-    length = np.abs(np.diff(points, axis=0, prepend=0)).max(axis=1).sum()
-    if not length <= limits.OUTLINE_PIXELS:
+    values = np.concatenate([[0.0, 0.0], *polygons])
+    steps = np.abs(values[2:] - values[:-2])
+    if not np.maximum(steps[::2], steps[1::2]).sum() <= limits.OUTLINE_PIXELS:
         raise InputError(
             f"the polygon is not finite, or is longer than {limits.OUTLINE_PIXELS:,} pixels"
         )
-    return _unpack(coco.merge(coco.frPyObjects(polygons, height, width))["counts"])
+    filled = coco.frPyObjects(polygons, height, width)
+    counts: bytes = (filled[0] if len(filled) == 1 else coco.merge(filled))["counts"]
+    return counts
 
 
-def _runs(shape: Segmentation, height: int, width: int) -> Ints:
+def _counts(shape: Segmentation, height: int, width: int) -> bytes | Ints:
     if min(height, width) < 1 or height * width > limits.PIXELS:
         raise InputError(f"a mask must have from 1 to {limits.PIXELS:,} pixels")
     if not isinstance(shape, Rle):
         return _fill(shape, height, width)
     if isinstance(shape.counts, str):
-        runs = _unpack(shape.counts.encode())
-    else:
-        runs = np.array([min(max(run, -1), limits.PIXELS + 1) for run in shape.counts], np.int64)
-    if runs.sum() != height * width or runs.min() < 0 or runs.max() > height * width:
+        return shape.counts.encode()
+    return np.array([min(max(run, -1), limits.PIXELS + 1) for run in shape.counts] or [0], np.int64)
+
+
+def _to_masks(shapes: Sequence[Segmentation], sizes: Sequence[Any]) -> Masks:
+    counts = [_counts(shape, *size) for shape, size in zip(shapes, sizes, strict=True)]
+    texts = [own for own in counts if isinstance(own, bytes)]
+    unpacked = iter(_unpack(texts) if texts else ())
+    each = [next(unpacked) if isinstance(own, bytes) else own for own in counts]
+    runs, starts = np.concatenate(each), np.cumsum([0, *map(len, each)], dtype=np.int64)
+    grids = np.array(sizes, np.int64)
+    totals = np.add.reduceat(runs, starts[:-1])
+    if runs.min() < 0 or runs.max() > limits.PIXELS or (totals != grids.prod(axis=1)).any():
         raise InputError("the mask's runs do not add up to its size")
-    return runs
+    return Masks(runs.astype(np.uint32), starts, grids)
 
 
 def to_masks(
@@ -76,18 +94,23 @@ def to_masks(
 ) -> Masks:
     """`sizes` has the (height, width) of each shape's image, which polygons need."""
     sizes = [s.size if isinstance(s, Rle) else size for s, size in zip(shapes, sizes, strict=True)]
-    runs, total = [], 0
-    for row, (shape, size) in enumerate(zip(shapes, sizes, strict=True)):
+
+    def batch(start: int, end: int) -> Masks:
         try:
-            runs.append(_runs(shape, *size).astype(np.uint32))
-            total += len(runs[-1])
-            if total > limits.MASK_RUNS:
-                raise InputError(f"the masks have more than {limits.MASK_RUNS:,} runs of pixels")
+            return _to_masks(shapes[start:end], sizes[start:end])
         except InputError as error:
-            raise InputError(f"{where(row)}: {error}.") from None
-    starts = np.cumsum([0, *map(len, runs)], dtype=np.int64)
-    flat = np.concatenate([np.empty(0, np.uint32), *runs])
-    return Masks(flat, starts, np.array(sizes, np.int64).reshape(-1, 2))
+            for row in range(start, end) if end - start > 1 else ():
+                batch(row, row + 1)  # names the one at fault
+            raise InputError(f"{where(start)}: {error}.") from None
+
+    batches, total = [], 0
+    for start in range(0, len(shapes), _BATCH_MASKS):
+        batches.append(batch(start, min(start + _BATCH_MASKS, len(shapes))))
+        total += len(batches[-1].runs)
+        if total > limits.MASK_RUNS:
+            cause = f"the masks have more than {limits.MASK_RUNS:,} runs of pixels"
+            raise InputError(f"{where(start)}: {cause}.")
+    return Masks.joined(batches) if batches else Masks.from_runs([], (0, 0))
 
 
 def mask_box(masks: Masks, row: int) -> tuple[float, float, float, float]:
@@ -108,6 +131,14 @@ def outline_box(points: Any) -> Floats:
     """The corners around x, y pairs."""
     pairs = np.reshape(points, (-1, 2))
     return np.concatenate([pairs.min(axis=0), pairs.max(axis=0)])
+
+
+def outline_boxes(points: Floats, counts: Any) -> Floats:
+    """The same for many outlines, whose x, y pairs follow one another."""
+    if not len(counts):
+        return np.empty((0, 4))
+    starts = np.cumsum(counts) - counts
+    return np.hstack([np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)])
 
 
 def packed(masks: Masks) -> list[dict[str, Any]]:

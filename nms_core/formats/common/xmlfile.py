@@ -34,7 +34,10 @@ class Element:
         return [child for child in self.children if child.tag in tags]
 
     def find(self, *tags: str) -> "Element | None":
-        return next((child for child in self.children if child.tag in tags), None)
+        for child in self.children:
+            if child.tag in tags:
+                return child
+        return None
 
     def child(self, *tags: str) -> "Element":
         found = self.find(*tags)
@@ -60,7 +63,7 @@ class Element:
 
 
 def root_tag(source: Source) -> str | None:
-    if not source.opening_text.lstrip().startswith("<"):
+    if not source.opening_text[:999].lstrip().startswith("<"):
         return None
     found = _FIRST_TAG.search(re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", source.opening_text))
     return found[1].lower() if found else None
@@ -82,13 +85,13 @@ def _text(source: Source) -> str:
 
 def parse(source: Source) -> Element:
     limits.check(source.file.size, limits.XML_BYTES, "bytes for an XML file", source.name)
-    parser = expat.ParserCreate()
+    parser, name = expat.ParserCreate(), source.name
     stack = [Element(source.name, 0, 0, "", {})]
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        limits.check(len(stack), limits.NESTING, "levels of nesting", source.name)
+        limits.check(len(stack), limits.NESTING, "levels of nesting", name)
         line, column = parser.CurrentLineNumber, parser.CurrentColumnNumber + 1
-        element = Element(source.name, line, column, tag.lower(), attributes)
+        element = Element(name, line, column, tag.lower(), attributes, [], [])
         stack[-1].children.append(element)
         stack.append(element)
 

@@ -4,7 +4,7 @@ A row is a class, then a shape, then perhaps a score, then perhaps a track id. N
 says which, so each layout is held against every row, and those that remain are rivals.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
@@ -77,6 +77,7 @@ class RaggedRows:
     values: Floats
     widths: Ints
     file_of: Ints
+    _columns: dict[int, Floats] = field(default_factory=dict)
 
     @cached_property
     def ends(self) -> Ints:
@@ -89,9 +90,11 @@ class RaggedRows:
 
     def column(self, at: int) -> Floats:
         """Counted from each row's end where `at` is negative."""
-        if self.width:
-            return self.values.reshape(-1, self.width)[:, at]
-        return self.values[self.ends + at - (self.widths if at >= 0 else 0)]
+        if at not in self._columns and self.width:
+            self._columns[at] = self.values.reshape(-1, self.width)[:, at].copy()
+        elif at not in self._columns:
+            self._columns[at] = self.values[self.ends + at - (self.widths if at >= 0 else 0)]
+        return self._columns[at]
 
     def shape_of(self, row: int, layout: RowLayout) -> Floats:
         return self.values[self.ends[row] - self.widths[row] + 1 : self.ends[row] - layout.tail]
@@ -118,9 +121,13 @@ def _not_fractions(rows: RaggedRows, layout: RowLayout) -> Flags:
     if layout.numbers == 3 and rows.width:
         third = rows.values.reshape(-1, rows.width)[:, 7::3]
         bad.reshape(-1, rows.width)[:, 7::3] = (third < 0) | (third > 2)
-    bad[rows.ends - rows.widths] = False
-    for back in range(1, layout.tail + 1):
-        bad[rows.ends - back] = False
+    if rows.width:
+        table = bad.reshape(-1, rows.width)
+        table[:, 0] = table[:, rows.width - layout.tail :] = False
+    else:
+        bad[rows.ends - rows.widths] = False
+        for back in range(1, layout.tail + 1):
+            bad[rows.ends - back] = False
     return bad
 
 
