@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from nms_core.formats.common.writing import write
     from nms_core.formats.delimited import to_csv
 
-    UnsettledBoxFormat = UnclearReading
-
 # Imported on first use, so that opening a scene does not load every other format.
 _HOMES = {
     "coco": "to_coco",
@@ -54,7 +52,6 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        name = name.replace("UnsettledBoxFormat", "UnclearReading")
         for module, names in _HOMES.items():
             if name in names.split():
                 return getattr(import_module(f"{__name__}.{module}"), name)

@@ -39,7 +39,8 @@ def _recognises(source: Source) -> bool:
 def _read(source: Source) -> list[Parsed]:
     opening = unnamed_opening(source)
     assert opening
-    first, roles = opening.rows[0], {"frame": 0, "score": 6}
+    first = next(row for row in opening.rows if len(row) >= opening.width)
+    roles = {"frame": 0, "score": 6}
     has_world_position = opening.width == 10 and number_or_text(first[-1]) != -1
     if opening.width > 7 and number_or_text(first[7]) != -1 and not has_world_position:
         roles["class"] = 7

@@ -103,6 +103,13 @@ def test_a_small_box_inside_an_ignored_region_is_no_false_alarm(case):
     assert (metrics.precision, metrics.recall) == (1, 1)
 
 
+def test_visdrones_ignored_regions_hold_for_every_class():
+    rows = "10,20,50,60,1,4,0,0\n100,0,100,100,0,0,0,0,\n"
+    truth = opened("a.txt", rows, columns="x1,y1,w,h,counted,class,-,-")
+    found = opened("a.csv", "label,score,x1,y1,x2,y2\n4,0.9,120,20,140,40\n4,0.8,10,20,60,80")
+    assert nms.evaluate(found, truth, "greedy").f1 == 1
+
+
 @pytest.fixture
 def labels():
     pixels = np.zeros((100, 200), np.uint8)

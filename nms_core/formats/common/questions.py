@@ -57,11 +57,6 @@ class UnclearReading(InputError):
         self.photos = Photos()
         self.flag_prefix = "--"  # "--truth-" where a command reads ground truth beside candidates
 
-    @property
-    def choices(self) -> tuple[str, ...]:
-        """The box formats among the readings."""
-        return tuple(r.options["box_format"] for r in self.readings if "box_format" in r.options)
-
     def __str__(self) -> str:
         if not self.readings:
             return (

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -102,8 +103,17 @@ def _holds_a_box(row: list[str]) -> bool:
     return sum(map(cells.is_number, row[: limits.COLUMNS])) >= 4
 
 
+_openings: WeakKeyDictionary[Source, Opening | None] = WeakKeyDictionary()
+
+
 def unnamed_opening(source: Source) -> Opening | None:
     """The first row with four numbers, under a header that is not known, a title or nothing."""
+    if source not in _openings:  # several formats ask
+        _openings[source] = _find_unnamed_opening(source)
+    return _openings[source]
+
+
+def _find_unnamed_opening(source: Source) -> Opening | None:
     lines = source.first_lines if _may_be_a_table(source) else []
     titles = 0
     for at, line in enumerate(lines):

@@ -202,6 +202,9 @@ def _flags(parsed: Parsed, texts: dict[str, Texts]) -> None:
         parsed.ignored = where_yes("ignored")
     elif "counted" in texts:
         parsed.ignored = where_yes("counted", lambda value: number_or_text(value) == 0)
+        if parsed.classes and parsed.classes.numbered and parsed.crowd is None:
+            regions = parsed.classes.labels == 0  # VisDrone's, if none of them counts
+            parsed.crowd = regions & parsed.ignored[regions].all()
 
 
 def to_parsed(source: Source, table: Table, layout: Layout, where: Where) -> Parsed:
