@@ -19,6 +19,8 @@ from tests.browser.data_page import (
     text_file,
     upload,
 )
+from tests.browser.explore import add_box
+from tests.browser.player import Player
 
 EXAMPLE = "x1,y1,x2,y2,score,class\n0,0,100,100,0.9,car\n25,0,125,100,0.8,car"
 OVERFLOWS = """() => [...document.querySelectorAll(".nms-answer section *")].filter((part) =>
@@ -127,6 +129,28 @@ def test_named_reference_classes_match_and_start_again_forgets_every_choice(visi
     paste(go(page, "Data"), EXAMPLE)
     expect(page.get_by_text("2 candidates on 1 image")).to_be_visible()
     expect(go(page, "Tune").get_by_role("tab", name="Compare A and B")).to_be_visible()
+
+
+def test_a_typed_class_is_new_and_references_do_not_outlive_their_convention(visit):
+    page = visit("/data")
+    paste(page, "image,x,y,w,h,score,class\na,50,40,20,30,0.9,0\nb,50,40,20,30,0.9,1")
+    press(page, "Use left, top")
+    expect(page.get_by_text("2 candidates on 2 images")).to_be_visible()
+    open_tab(go(page, "Tune"), "Reference boxes")
+    add_box(player := Player(page))
+    expect(page.get_by_role("button", name="Accept 2 boxes")).to_be_visible()
+    page.get_by_label("Class of the selected box").fill("bucket")
+    page.keyboard.press("Enter")
+    player.caught_up()
+    press(page, "Accept 2 boxes")
+    saved = read(downloaded(page, "Save them").path()).items
+    assert (saved.labels.tolist(), saved.class_name(2)) == ([0, 2], "bucket")
+    press(go(page, "Data"), "Reading options")
+    choose(page, "The four numbers", "centre")
+    press(page, "Read the candidates again")
+    expect(page.locator(".st-key-data_health")).to_contain_text("centre")
+    expect(go(page, "Tune").get_by_text("The boxes of 1 image are set aside")).to_be_visible()
+    expect(page.get_by_text("0 images accepted")).to_be_visible()
 
 
 def test_missing_labels_are_suspected_marked_and_saved(visit):

@@ -98,7 +98,9 @@ def changes_photo(scene: Scene, sides: dict[str, Settings], height: int) -> go.F
     both = set(keys[0]) & set(keys[-1])
 
     def layer(name: str, style: Style, side: int, rows: Flags) -> Layer:
-        return _kept_layer(name, style, scene, Result(*(field[rows] for field in results[side])))
+        return _kept_layer(
+            name, style, scene, Result._make(np.asarray(field)[rows] for field in results[side])
+        )
 
     shared = [np.array([key in both for key in own], bool) for own in keys]
     if len(sides) == 1:

@@ -187,7 +187,10 @@ def _adopt(found: Detected) -> None:
         if frames:
             sets = added(sets, Request(PHOTOS, Upload.of(frames)))
         boxes = NamedFile(found.candidates.source, to_coco(found.candidates, whole=True))
-        current.use_sets(added(sets, Request(CANDIDATES, Upload.of([boxes]))))
+        sets = added(sets, Request(CANDIDATES, Upload.of([boxes])))
+        if sets.main.aligned and sets.main.aligned.empty_images:  # which the model never saw
+            sets = replace(sets, main=sets.main.without_empty_images())
+        current.use_sets(sets)
         del st.session_state["detect-set"]
     for message in found.skipped[:3]:
         st.toast(f"Skipped. {plain(message)}", duration="long")

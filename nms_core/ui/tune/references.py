@@ -156,7 +156,7 @@ def show_references(workspace: Workspace, settings: Settings) -> None:
     with left:
         draft = _draft(workspace, scene, saved, settings, scale)
         key = f"tune-editor-{image}-{abs(hash((workspace.key, identity(settings))))}"
-        boxes = edit_boxes(draft, key=key, height="max(420px, 100dvh - 250px)").detections
+        boxes = edit_boxes(draft, key=key, height="clamp(340px, 100dvh - 250px, 50vw)").detections
     with right:
         st.markdown(
             f"These are the boxes that {'settings A keep' if saved is None else 'you accepted'}."
