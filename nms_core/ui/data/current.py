@@ -11,7 +11,6 @@ from weakref import WeakValueDictionary
 
 import msgspec
 import streamlit as st
-from streamlit import runtime
 
 from nms_core.data import Workspace
 from nms_core.model.errors import InputError
@@ -20,7 +19,7 @@ from nms_core.ui import server, state
 from nms_core.ui.data import uploads
 from nms_core.ui.data.manifest import Manifest, Sets, fingerprint, manifest_of, restored
 from nms_core.ui.data.uploads import MB, Upload
-from nms_core.ui.internals import session_id
+from nms_core.ui.internals import is_connected, session_id
 from nms_core.ui.text import plain
 
 CHOICES = "tune"  # the name under which the browser keeps what was chosen for these sets
@@ -68,13 +67,13 @@ def _tab() -> _Tab:
 
 def _in_other_tabs() -> dict[str, int]:
     """The size of each upload that this browser has open elsewhere, by token."""
-    own, connected = _tab(), runtime.get_instance().is_active_session
+    own = _tab()
     with _lock:
         others = [tab for tab in _tabs.values() if tab is not own and tab.browser == own.browser]
     return {
         upload.receipt.token: upload.size
         for tab in others
-        if connected(tab.session)
+        if is_connected(tab.session)
         for upload in tab.sets.uploads()
     }
 

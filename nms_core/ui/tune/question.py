@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from nms_core.addresses.lanes import carried_over
 from nms_core.data import Workspace
 from nms_core.data.classes import Classes
 from nms_core.evaluation.evaluator import AP_CAP
@@ -18,7 +19,7 @@ from nms_core.tuning.goals import FLOOR, GOALS, MAX_FALSE_ALARMS, MISS_COST, Goa
 from nms_core.tuning.groups import GROUPINGS
 from nms_core.tuning.recommendation import usual_settings
 from nms_core.ui.data.memory import identity, progress_bar, remembered
-from nms_core.ui.settings import carried_over, method_picker, settings_controls
+from nms_core.ui.settings import method_picker, settings_controls
 from nms_core.ui.tune import choices
 
 _USUAL_MISS_COST = 10.0
