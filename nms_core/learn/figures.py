@@ -82,7 +82,7 @@ def precision_recall(scene: Scene, trace: Trace) -> str:
     if len(hit):
         edges = np.repeat(np.append(0, recall), 2)[1:-1]
         steps = list(zip(edges, np.repeat(best_ahead[:-1], 2), strict=True))
-        shapes = [area(steps), line(zip(recall, precision, strict=True))]
+        shapes = [area(steps), line([(0, precision[0]), *zip(recall, precision, strict=True)])]
     if len(hit) <= _MOST_DOTS:
         names = [
             f"{trace.name(box)} {'✓' if good else '✕'}"

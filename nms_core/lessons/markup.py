@@ -39,6 +39,8 @@ def mathml(latex: str, block: bool = False) -> str:
     for element in formula.iter():
         element.text = element.text and unescape(element.text)
         element.attrib = {k: v for k, v in element.items() if k not in _NOT_LAYOUT}
+        if element.text in ("⟺", "⟹"):  # relations, which the converter takes for names
+            element.tag = "mo"
         if element.tag == "mo" and element.text in ("|", "/"):  # which LaTeX sets close
             element.attrib |= {"lspace": "0", "rspace": "0"}
     return tostring(formula, encoding="unicode", short_empty_elements=False)

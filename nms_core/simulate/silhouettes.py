@@ -83,6 +83,7 @@ def _lorry(rng: Generator) -> list[Stroke]:
     return [
         *(Stroke(paint, 0.04, [(-0.6, y), (0.36, y)]) for y in across),
         *(Stroke(paint, 0.04, [(0.46, y), (0.6, y)]) for y in across),
+        *(Stroke(paint, 0.04, [(x, -0.07), (x, 0.07)]) for x in (-0.6, 0.36, 0.46, 0.6)),
         Stroke(_DARK, 0.025, [(0.57, -0.065), (0.57, 0.065)]),
     ]
 

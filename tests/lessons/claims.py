@@ -168,9 +168,10 @@ def matrix_lesson():
     yield "its 2.0 is our 0.5"
     boxes, _ = scene("close-duplicate")
     a, b, c = boxes
-    yield f"a compensation of {iou(a, b):.3f}"
-    yield f"a weight of {1 - iou(b, c):g}, and dividing makes it 1 / {1 - iou(a, b):.3f}"
-    yield f"= **{(1 - iou(b, c)) / (1 - iou(a, b)):.1f}**"
+    yield f"a compensation of {iou(a, b):.4f}"
+    yield f"a weight of {1 - iou(b, c):g}, and dividing makes it 1 / {1 - iou(a, b):.4f}"
+    weight = (1 - iou(b, c)) / (1 - iou(a, b))
+    yield from (f"= **{weight:.2f}**", f"about {weight:.1f} not")
     yield f"its compensation is 0 and its row is divided by {hand.linear(0)}"
     yield f"No cell of that row is above {max(1 - iou(a, other) for other in (b, c)):g}"
     yield f"C stays at {hand.matrix(boxes, lambda overlap: 1 - overlap)[2].score:.2f}"

@@ -111,4 +111,4 @@ def test_the_players_numbers_are_those_of_the_text():
     assert [measured[0, 1], measured[0, 3]] == pytest.approx([0.09, 0.76], abs=0.005)
     close = shown("matrix", 4)
     weights = close.matrices(len(close.steps) - 1, close.ranked).weights
-    assert weights[1, 2] == pytest.approx(6.1, abs=0.05)
+    assert weights[1, 2] == pytest.approx(6.08, abs=0.005)
