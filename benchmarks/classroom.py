@@ -78,10 +78,11 @@ class Visitor:
         return ended and reply.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN
 
     async def edit(self, **edit: Any) -> float:
-        shown, self._edits = json.loads(self.payload), self._edits + 1
+        shown, self._edits = json.loads(self.payload)["payload"], self._edits + 1
         edit |= {"number": self._edits, "gesture": self._edits}
         have = list(shown["refs"].values())
-        message = {"number": self._edits, "epoch": shown["epoch"], "edits": [edit], "have": have}
+        message = {"number": self._edits, "edits": [edit], "have": have}
+        message |= {name: shown[name] for name in ("epoch", "life")}
         sent = json.dumps({"message": message})
         return await self.rerun(self._fragment, id=self._player, json_value=sent)
 
@@ -105,7 +106,7 @@ async def student(server: Server, number: int, edits: int, pause: float = PAUSE)
             left, top = chance.randrange(300), chance.randrange(200)
             box = [left, top, left + 150, top + 150]
             times.append(await visitor.edit(kind="move", row=0, box=box))
-            parts = json.loads(visitor.payload)["parts"].values()
+            parts = json.loads(visitor.payload)["payload"]["parts"].values()
             if not any(box in part.get("corners", ()) for part in parts if isinstance(part, dict)):
                 raise Fault(f"{mark} lost an edit")
             if (marks := set(re.findall(r"student-\d+", visitor.payload.decode()))) != {mark}:

@@ -132,7 +132,7 @@ def _allow_models(names: list[str]) -> None:
 
 
 def _add_lessons(folder: Path) -> None:
-    from nms_core.lessons.course import FOLDER_VARIABLE
+    from nms_core.lessons.index import FOLDER_VARIABLE
 
     if not folder.is_dir():
         raise InputError(f"--lessons: {folder} is not a folder.")

@@ -106,7 +106,7 @@ def added(detections: Detections, box: Any, size: Size, label: int | None = None
         score = _changed(np.zeros(max(detections.scores.shape[1], 1)), label, score)
     boxes = np.vstack([detections.boxes, box])
     new_row = {"corners": corners_of_upright(boxes[-1:])[0], "objectness": 1, "sources": 0}
-    optional = {
+    optional: dict[str, Any] = {
         name: np.concatenate([column, [value]])
         for name, value in new_row.items()
         if (column := getattr(detections, name)) is not None

@@ -51,6 +51,10 @@ def session_id() -> str:
     return context.session_id
 
 
+def is_connected(session: str) -> bool:
+    return runtime.get_instance().is_active_session(session)
+
+
 def release_uploads(uploads: Iterable[UploadedFile]) -> None:
     """Streamlit would hold their bytes until the session ends."""
     context = get_script_run_ctx()

@@ -38,11 +38,9 @@ class Visitor:
     kept: dict[str, Any] = field(default_factory=dict)
     newly_kept: dict[str, Any] = field(default_factory=dict)  # in this session
     in_mid_drag: bool = False
-    workspace: "Workspace | None" = None
-    image: int = 0
 
 
-launch = _start = Launch()
+launch = Launch()
 
 
 def start_with(workspace: "Workspace", image: int, scene: Scene) -> None:
@@ -61,7 +59,7 @@ def named_models() -> tuple[str, ...]:
 
 def visitor() -> Visitor:
     if "visitor" not in st.session_state:
-        st.session_state["visitor"] = Visitor(workspace=launch.workspace, image=launch.image)
+        st.session_state["visitor"] = Visitor()
     found: Visitor = st.session_state["visitor"]
     return found
 
@@ -134,24 +132,3 @@ def keep(name: str, value: Any) -> None:
     """Have a small JSON value outlive reloads and restarts. None forgets it."""
     here = visitor()
     here.kept[name] = here.newly_kept[name] = value
-
-
-def workspace() -> "Workspace":
-    """What this visitor loaded, else what the command line loaded, else the bundled set."""
-    from nms_core.data import Workspace
-
-    loaded = visitor().workspace
-    return Workspace.bundled() if loaded is None else loaded
-
-
-def set_workspace(loaded: "Workspace | None") -> None:
-    here = visitor()
-    here.workspace, here.image = loaded, 0
-
-
-def picked_image() -> int:
-    return visitor().image
-
-
-def pick_image(image: int) -> None:
-    visitor().image = image

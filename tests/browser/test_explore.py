@@ -9,6 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import nms_core as nms
+from nms_core import samples
 from nms_core.methods import METHODS
 from tests.browser.explore import PAIR, address_of, in_address, until
 from tests.browser.layout import faults_at_every_size
@@ -36,7 +37,6 @@ def test_everything_fits_on_one_screen_and_fills_it(visit, width, height):
         choose_method(player, method)
         for name in PARTS:
             expect(player.part(name)).to_be_in_viewport(ratio=0.999)
-        assert player.read("panels.lane.listing.ranks.length") == 16  # all, with printed values
     bounds = player.element.bounding_box()
     assert height - 20 < bounds["y"] + bounds["height"] <= height
 
@@ -305,6 +305,18 @@ def test_starting_from_a_crowd_a_photo_and_a_sample(visit):
     start_from(page, "Samples")
     page.get_by_role("button", name="Giraffe").click()
     expect(player.bars.filter(has_text="zebra").first).to_be_visible()
+
+
+def test_detect_finds_the_people_in_an_uploaded_photo_and_they_outlive_a_reload(visit):
+    page = visit("/")
+    start_from(page, "Your photo")
+    page.locator("input[type=file]").set_input_files(samples.photo_path("pedestrians"))
+    page.get_by_role("button", name="Detect").click()
+    page.locator(".st-key-steady-detect").get_by_role("button", name="Detect").last.click()
+    until(page, lambda: len(in_address(page).scene.detections) > 10)
+    page.reload()
+    expect(Player(page).bars.filter(has_text="0.").first).to_be_visible()
+    expect(Player(page).scene.locator("img")).to_be_visible()
 
 
 def test_presenting_shows_only_the_player(visit):

@@ -1,8 +1,8 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from nms_core.addresses.lanes import carried_over
 from nms_core.methods import METHODS, configure
-from nms_core.ui.settings import carried_over
 
 
 def page():

@@ -26,6 +26,7 @@ def test_an_ended_session_can_be_found_and_emptied(monkeypatch):
         name = runtime.connect_session(Mock(), {})
         session = internals.sessions()[name]
         session.session_state["boxes"] = 1
+        assert internals.is_connected(name) and not internals.is_connected("another")
         internals.empty(session)
         assert "boxes" not in session.session_state
         assert internals.component_registry() is runtime.bidi_component_registry
@@ -60,9 +61,7 @@ def test_the_pages_folder_can_be_ignored(monkeypatch, ignored):
 
 
 def test_no_other_module_reaches_into_streamlit():
-    inner = re.compile(
-        r"^\s*(from|import) streamlit\.(runtime|web)|import .*\b(net_util|runtime)\b", re.MULTILINE
-    )
+    inner = re.compile(r"(from|import) streamlit\.(runtime|web)|from streamlit import .*runtime")
     sources = [*APP_ROOT.glob("nms_core/**/*.py"), *APP_ROOT.glob("pages/*.py")]
     found = {path.name for path in sources if inner.search(path.read_text(encoding="utf-8"))}
     assert found == {"internals.py"}

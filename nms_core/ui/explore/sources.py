@@ -8,9 +8,11 @@ from typing import Any
 import streamlit as st
 
 from nms_core import samples
+from nms_core.addresses import links
 from nms_core.model import Detections, Scene
 from nms_core.ui import shell, state
 from nms_core.ui.components import component
+from nms_core.ui.internals import release_uploads
 from nms_core.ui.replacing import replace_scene
 from nms_core.ui.text import plain
 
@@ -40,11 +42,14 @@ def _photo() -> Scene | None:
     from nms_core.formats import NamedFile
     from nms_core.formats.common.photos import SUFFIXES, upright
 
-    file = st.file_uploader("A photo to draw boxes on", type=sorted(SUFFIXES))
+    file = st.file_uploader(
+        "A photo to draw boxes on, or to run a detector on", type=sorted(SUFFIXES)
+    )
     st.page_link(shell.page("data"), label="To open a detector's boxes or a scene file, go to Data")
     if file is None:
         return None
     photo = upright(NamedFile(file.name, file.getvalue()), _LONGEST_PHOTO_SIDE)
+    release_uploads([file])
     return Scene(Detections([], []), photo.width, photo.height, photo.data, title=file.name)
 
 
@@ -108,16 +113,36 @@ def _choice(current: Scene, key: str) -> Scene | None:
     return None
 
 
+def _detected(scene: Scene, key: str) -> Scene | None:
+    menu = st.popover(
+        "Detect",
+        icon=":material/center_focus_strong:",
+        type="secondary" if len(scene.detections) else "primary",
+        help="Run a detector on this photo, and show its boxes before NMS.",
+        key=key,
+        on_change="rerun",
+    )
+    if not menu.open:
+        return None
+    from nms_core.ui.data.detection import detect_in_scene
+
+    with menu, st.container(width=460, gap="xsmall", key="steady-detect"), shell.input_errors():
+        return detect_in_scene(scene)
+    return None
+
+
 def scene_menu() -> None:
-    """A menu, named after the open scene, that replaces it.
+    """A menu, named after the open scene, that replaces it; and for a visitor's photo, Detect.
 
     The menu closes first, under a new key, so that it does not cover a question about lost work.
     """
-    if (wanted := st.session_state.pop("wanted_scene", None)) is not None:
+    if wanted := st.session_state.pop("wanted_scene", None):
         replace_scene(wanted)
-    uses = st.session_state.get("scene_menu_uses", 0)
-    if (
-        chosen := _choice(state.scene(), f"scene-menu-{uses}-{state.scene_revision()}")
-    ) is not None:
+    uses, scene = st.session_state.get("scene_menu_uses", 0), state.scene()
+    key = f"{uses}-{state.scene_revision()}"
+    chosen = _choice(scene, f"scene-menu-{key}")
+    if scene.photo is not None and not links.has_sample_photo(scene):
+        chosen = _detected(scene, f"detect-menu-{key}") or chosen
+    if chosen:
         st.session_state.update(wanted_scene=chosen, scene_menu_uses=uses + 1)
         st.rerun()
