@@ -11,6 +11,7 @@ import nms_core as nms
 from benchmarks.support import inputs, peers
 from benchmarks.support.inputs import Input
 from benchmarks.timing import US, Row, race, report
+from nms_core import compiled
 
 
 class Case(NamedTuple):
@@ -109,4 +110,5 @@ if __name__ == "__main__":
     if not (peers.PROBIOU and peers.FUSION and peers.MERGING):
         print("Ultralytics, ensemble-boxes and SAHI take part only if installed.", file=sys.stderr)
     chosen = (case for case in cases() if any(word in case.work for word in sys.argv[1:] or [""]))
-    report(measure(case, scenes) for case in chosen if (scenes := case.scenes()))
+    with compiled.mode("compiled"):  # or the first calls on 100 boxes would run plain
+        report(measure(case, scenes) for case in chosen if (scenes := case.scenes()))

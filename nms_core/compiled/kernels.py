@@ -24,16 +24,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sizes are in 8-byte words: a box has four.
 TINY = 256  # not worth loading a kernel for
-SMALL = 2_000  # not worth compiling one for
+SMALL = 2_000  # not worth compiling one for, once or twice
 _LOOK_ON_DISK_EVERY = 0.25  # seconds that a kernel has spent running plain
 _COMPILE_AFTER = 3.0
+_MOST_PLAIN_CALLS = 3  # on more than a tiny input: then it is a loop, which compiling will repay
 
 _helpers: dict[Any, dict[str, Any]] = {}  # each marked function, and numba's options for it
 _compiling: set[int] = set()  # threads
 _listeners: list[Callable[[], None]] = []
 _forced: str | None = None
 _has_loaded = False  # numba has started, after which a kernel loads in milliseconds
-_has_compiled = False  # this process has work that was worth waiting for
 
 
 @cache
@@ -45,6 +45,9 @@ def _backend() -> Any:
         import_module("numba")
     except ImportError:
         return None
+    # glibc hands freed memory back to the system, to be faulted in again at every call, unless it
+    # has seen a block this large come and go. The block is never touched.
+    np.empty(30 << 20, np.uint8)
     return import_module("nms_core.compiled.backend")
 
 
@@ -122,8 +125,6 @@ def _refuse_to_compile() -> None:
 
 
 def _announce_compiling() -> None:
-    global _has_compiled
-    _has_compiled = True
     _compiling.add(threading.get_ident())
     for listener in _listeners:
         listener()
@@ -136,15 +137,16 @@ class Kernel:
         update_wrapper(self, source)
         self.source, self._lightness = source, lightness
         self._loaded: Callable[..., Any] | None = None
-        self._plain_seconds = 0.0
+        self._plain_seconds, self._sizeable_calls = 0.0, 0
         self._looked_at: float | None = None  # what `_plain_seconds` was at the last look on disk
 
     def __call__(self, *arguments: Any) -> Any:
         if self._loaded is not None and _forced != "plain":
             return self._loaded(*arguments)
         size = _size(arguments) // self._lightness
-        patience = _LOOK_ON_DISK_EVERY if _has_compiled else _COMPILE_AFTER
-        tired = self._plain_seconds > patience and _forced != "patient"
+        self._sizeable_calls += size > TINY
+        in_a_loop = size > TINY and self._sizeable_calls > _MOST_PLAIN_CALLS
+        tired = (in_a_loop or self._plain_seconds > _COMPILE_AFTER) and _forced != "patient"
         must_compile = _forced == "compiled" or size > SMALL or tired
         if _forced != "plain" and (must_compile or self._worth_a_look(size)) and _backend():
             try:

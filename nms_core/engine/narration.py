@@ -92,13 +92,10 @@ class Record:
         return counted(entries, "box" if self.per_row == 1 else "box–class pair")
 
     def names(self, entries: Any) -> str:
-        named = entries if len(entries) <= 2 * NAMED else entries[: NAMED + 1]
-        return listed([self.name(entry) for entry in named], len(entries))
+        return listed([self.name(entry) for entry in _named(entries)], len(entries))
 
     def ranking(self, entries: Ints) -> str:
-        best = [
-            f"{self.name(entry)} {number(self.scores[entry])}" for entry in entries[: NAMED + 1]
-        ]
+        best = [f"{self.name(entry)} {number(self.scores[entry])}" for entry in _named(entries)]
         return listed(best, len(entries))
 
     def sort_step(self, stage: Stage) -> Step:
@@ -187,3 +184,8 @@ class Record:
 
 def only(decisions: Decisions, kind: Kind) -> Decisions:
     return decisions[decisions["kind"] == kind.value]
+
+
+def _named(entries: Any) -> Any:
+    """All of a few, or the first of many."""
+    return entries if len(entries) <= 2 * NAMED else entries[: NAMED + 1]
