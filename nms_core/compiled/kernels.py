@@ -36,6 +36,16 @@ _forced: str | None = None
 _has_loaded = False  # numba has started, after which a kernel loads in milliseconds
 
 
+def _prepare_heap() -> None:
+    """On Linux, this nearly halves the time for 100,000 boxes. Neither block is ever touched.
+
+    Once glibc has seen so large a block come and go, it keeps freed memory for the next call. The
+    second block then lies in that memory, for which NumPy asks the system for huge pages.
+    """
+    for _ in range(2):
+        np.empty(30 << 20, np.uint8)
+
+
 @cache
 def _backend() -> Any:
     """The module that holds numba, or None where there is none."""
@@ -45,9 +55,7 @@ def _backend() -> Any:
         import_module("numba")
     except ImportError:
         return None
-    # glibc hands freed memory back to the system, to be faulted in again at every call, unless it
-    # has seen a block this large come and go. The block is never touched.
-    np.empty(30 << 20, np.uint8)
+    _prepare_heap()
     return import_module("nms_core.compiled.backend")
 
 
