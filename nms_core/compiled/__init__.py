@@ -9,7 +9,15 @@ from nms_core.compiled.kernels import (
     subroutine,
     when_compiling,
 )
-from nms_core.compiled.primitives import common_bits, exp, float_bits, lowest_bit, signed, unsigned
+from nms_core.compiled.primitives import (
+    common_bits,
+    exp,
+    float_bits,
+    lowest_bit,
+    prefetch,
+    signed,
+    unsigned,
+)
 
 __all__ = [
     "common_bits",
@@ -19,6 +27,7 @@ __all__ = [
     "kernel",
     "lowest_bit",
     "mode",
+    "prefetch",
     "signed",
     "single_pass",
     "specialised",

@@ -12,6 +12,7 @@ from typing import Any
 import numba
 import numba.extending
 import numpy as np
+from llvmlite import ir
 from numba.core import caching, cgutils
 
 from nms_core.compiled import primitives
@@ -97,6 +98,17 @@ def _trailing_zeros(typing_context: Any, word: Any) -> Any:
     return word(word), emit
 
 
+def _prefetch(typing_context: Any, values: Any, at: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(values)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # read, keep, data
+
+    return numba.void(values, numba.int64), emit
+
+
 _count_bits = numba.extending.intrinsic(_bit_count)
 
 
@@ -116,5 +128,6 @@ PRIMITIVES: dict[Any, Any] = {
     primitives.float_bits: dispatcher(primitives.float_bits, _INLINED),
     primitives.lowest_bit: numba.extending.intrinsic(_trailing_zeros),
     primitives.common_bits: dispatcher(_common_bits, _INLINED),
+    primitives.prefetch: numba.extending.intrinsic(_prefetch),
     primitives.exp: math.exp,
 }

@@ -33,6 +33,10 @@ def common_bits(words: NDArray[np.uint64], first: int, second: int, length: int)
     return int(np.bitwise_count(both).sum())
 
 
+def prefetch(values: NDArray[Any], at: int) -> None:
+    """Hint that the element so far into an array's memory will soon be read. It need not exist."""
+
+
 def exp(power: float) -> float:
     """Infinite where `math.exp` would raise."""
     return math.inf if power > 709.782712893384 else math.exp(power)

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nms_core.compiled import float_bits, inner, subroutine, unsigned
-from nms_core.geometry.upright import Box
-from nms_core.model.checks import Floats
+from nms_core.geometry.upright import Box, box_at
+from nms_core.model.checks import Floats, Ints
 
 SIZES = 7  # each holds boxes a quarter as long as the one before
 MOST_CELLS_PER_BOX = 3
@@ -102,23 +102,24 @@ def cells_near(grid: Any, box: Box, above: float, ios: bool) -> tuple[int, int, 
 
 
 @subroutine
-def lay_out(grids: Grids, bounds: Floats, count: int) -> tuple[int, int]:
-    """For 4 × count coordinates: the scale for `size_of`, and the number of cells.
+def lay_out(grids: Grids, bounds: Floats, rows: Ints) -> tuple[int, int]:
+    """For these rows: the scale for `size_of`, and the number of cells.
 
     That is 0 for a pile, where none would help. No decision here can be swayed by a few giants.
     """
-    sample = range(0, count, count // _SAMPLE + 1)
+    sample = range(0, len(rows), len(rows) // _SAMPLE + 1)
     left, top, right, bottom = np.inf, np.inf, -np.inf, -np.inf
     longest, doublings, sized = 1e-100, 0, 0
     for at in sample:
-        x1, y1, x2, y2 = bounds[0, at], bounds[1, at], bounds[2, at], bounds[3, at]
+        x1, y1, x2, y2 = box_at(bounds, rows[at])
         left, top, right, bottom = min(left, x1), min(top, y1), max(right, x1), max(bottom, y1)
         length = max(x2 - x1, y2 - y1)
         longest = max(longest, length)
         doublings, sized = doublings + float_bits(length) // _DOUBLING, sized + (length > 0)
     spread, covering = max(right - left, bottom - top), 0
     for at in sample:
-        covering += min(bounds[2, at] - bounds[0, at], bounds[3, at] - bounds[1, at]) > spread
+        x1, y1, x2, y2 = box_at(bounds, rows[at])
+        covering += min(x2 - x1, y2 - y1) > spread
     if 2 * covering > len(sample):
         return 0, 0
     # One size is left for giants that the sample missed, and one for boxes below the typical.
@@ -128,7 +129,7 @@ def lay_out(grids: Grids, bounds: Floats, count: int) -> tuple[int, int]:
     for grid in grids:
         grid["sampled"], grid["width"], grid["height"], grid["drift"] = 0, 0.0, 0.0, 0.0
     for at in sample:
-        box = bounds[0, at], bounds[1, at], bounds[2, at], bounds[3, at]
+        box = box_at(bounds, rows[at])
         grid = grids[size_of(box, scale)]
         grid["sampled"] += 1
         widen_for(grid, box)

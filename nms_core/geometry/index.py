@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nms_core.compiled import inner, signed, subroutine, unsigned
+from nms_core.compiled import inner, prefetch, signed, subroutine, unsigned
 from nms_core.geometry.grids import (
     GRID,
     MOST_CELLS_PER_BOX,
@@ -24,12 +24,20 @@ from nms_core.geometry.grids import (
     size_of,
     widen_for,
 )
-from nms_core.geometry.shapes import Shapes, comparison_cost, fills_its_bounds, shape_overlap
+from nms_core.geometry.shapes import (
+    Shapes,
+    comparison_cost,
+    fills_its_bounds,
+    least_bounds_overlap,
+    shape_overlap,
+)
 from nms_core.geometry.upright import Box, box_area, box_at, box_overlap
-from nms_core.model.checks import Floats, Ints
+from nms_core.model.checks import Flags, Floats, Ints
 from nms_core.model.errors import InputError
 
 GRID_FROM = 256  # the group size at which grids start to pay
+_CACHED = 20_000  # so many slots stay in the processor's cache
+_LOOK_AHEAD = 48  # ranks
 _FEW_SLOTS = 32  # not worth closing ranks for
 _NOWHERE = -np.inf  # as x2, it makes a box overlap nothing
 
@@ -55,12 +63,14 @@ class SpatialIndex(NamedTuple):
     rows: Ints  # by rank
     starts: Ints  # group g has ranks starts[g]:starts[g + 1]
     ios: bool
+    bounds_ios: bool  # how bounds are compared: see `least_bounds_overlap`
     state: NDArray[Any]  # one _STATE
     grids: Grids
     cell_starts: Counts  # cell c has slots cell_starts[c]:cell_starts[c + 1]
     bounds: Floats  # 4 × slots: one array for each coordinate, so that a scan vectorises
     rank_at: Counts  # by slot
     slot_of: Counts  # by rank, less the group's first
+    is_out: Flags  # likewise; only a hint
     hit_ranks: Ints  # the answer to the last query
     hit_overlaps: Floats
 
@@ -81,8 +91,8 @@ def new_index(shapes: Shapes, rows: Ints, starts: Ints, ios: bool) -> SpatialInd
     rank_at, slot_of, cell_starts = counts[:most], counts[most : 2 * most], counts[2 * most :]
     state, grids = np.empty(1, _STATE), np.empty(SIZES, GRID)
     return SpatialIndex(
-        shapes, rows, starts, ios, state, grids,
-        cell_starts, bounds, rank_at, slot_of, hit_ranks, hit_overlaps,
+        shapes, rows, starts, ios, ios or not fills_its_bounds(shapes), state, grids,
+        cell_starts, bounds, rank_at, slot_of, np.zeros(most, np.bool_), hit_ranks, hit_overlaps,
     )  # fmt: skip
 
 
@@ -115,17 +125,27 @@ def _slot(index: SpatialIndex, rank: int) -> int:
 
 @subroutine
 def _sort_into_cells(index: SpatialIndex, start: int, count: int) -> None:
-    """A counting sort, from slots that go by rank. `slot_of` holds each box's cell meanwhile."""
-    state, cell_starts = index.state[0], index.cell_starts
-    scale, cells = state["scale"], state["cells"]
+    """A counting sort. `slot_of` holds each box's cell meanwhile."""
+    state, cell_starts, rows = index.state[0], index.cell_starts, index.rows[start : start + count]
+    scale, cells, first_row, last_row = state["scale"], state["cells"], rows[0], rows[0]
+    for at in range(count):
+        first_row, last_row = min(first_row, rows[at]), max(last_row, rows[at])
+    # Where the group has every row in a stretch, read them as they lie in memory.
+    in_a_stretch = last_row - first_row == count - 1
+    cell_by_row = index.rank_at
+    for at in range(count):
+        box = box_at(index.shapes.bounds, first_row + at if in_a_stretch else rows[at])
+        grid = index.grids[size_of(box, scale)]
+        widen_for(grid, box)
+        cell_by_row[at] = cell_of(grid, box)
     for cell in range(cells + 2):
         cell_starts[cell] = 0
     for at in range(count):
-        box = _box_in(index, at)
-        grid = index.grids[size_of(box, scale)]
-        widen_for(grid, box)
-        index.slot_of[at] = cell = cell_of(grid, box)
+        index.slot_of[at] = cell = cell_by_row[
+            unsigned(rows[at] - first_row if in_a_stretch else at)
+        ]
         cell_starts[unsigned(cell + 2)] += 1
+        index.is_out[at] = False
     total = 0
     for cell in range(cells + 2):
         total += cell_starts[cell]
@@ -147,14 +167,14 @@ def load_group(index: SpatialIndex, group: int) -> range:
     start, end, state = index.starts[group], index.starts[group + 1], index.state[0]
     state["start"], state["cells"], state["scanned"], state["emptied"] = start, 0, end - start, 0
     state["work_left"] = MOST_WORK + _WORK_PER_BOX * (end - start)
-    for slot in range(end - start):
-        _store(index, slot, bounds_of(index, start + slot))
     if end - start >= GRID_FROM:
-        state["scale"], state["cells"] = lay_out(index.grids, index.bounds, end - start)
+        layout = lay_out(index.grids, index.shapes.bounds, index.rows[start:end])
+        state["scale"], state["cells"] = layout
     if state["cells"]:
         _sort_into_cells(index, start, end - start)
     else:
         for slot in range(end - start):
+            _store(index, slot, bounds_of(index, start + slot))
             index.slot_of[slot], index.rank_at[slot] = slot, start + slot
     return range(start, end)
 
@@ -166,6 +186,7 @@ def take_out(index: SpatialIndex, rank: int) -> None:
     if state["cells"] or index.rank_at[slot] == rank:  # or else it has lost its slot already
         index.bounds[2, slot] = _NOWHERE
         state["emptied"] += 1
+        index.is_out[unsigned(rank - state["start"])] = True
 
 
 @inner
@@ -207,7 +228,7 @@ def spend(index: SpatialIndex, work: int) -> None:
 @inner
 def _scan(index: SpatialIndex, box: Box, above: float, first: int, end: int, hits: int) -> int:
     """Add to the hits so far those among slots `first:end`."""
-    overlaps, ios = index.hit_overlaps, index.ios
+    overlaps, ios = index.hit_overlaps, index.bounds_ios
     base, out, length = unsigned(first), unsigned(hits), unsigned(end - first)
     for step in range(length):
         overlaps[out + step] = box_overlap(box, _box_in(index, base + step), ios)
@@ -221,13 +242,37 @@ def _scan(index: SpatialIndex, box: Box, above: float, first: int, end: int, hit
 
 
 @inner
+def _fetch_ahead(index: SpatialIndex, rank: int, above: float) -> None:
+    """Most methods ask about the next rank that is still in. Have its neighbours on their way."""
+    state, slots = index.state[0], index.bounds.shape[1]
+    start, end = state["start"], state["start"] + state["scanned"]
+    following = min(rank + 1, end - 1)
+    while (
+        following < min(rank + _LOOK_AHEAD, end - 1) and index.is_out[unsigned(following - start)]
+    ):
+        following += 1
+    for later in range(min(rank + 1 + _LOOK_AHEAD, end), min(following + 1 + _LOOK_AHEAD, end)):
+        if not index.is_out[unsigned(later - start)]:
+            prefetch(index.shapes.bounds, 4 * index.rows[unsigned(later)] + 2)
+    box = bounds_of(index, following)
+    grid = index.grids[size_of(box, state["scale"])]
+    left, _, top, bottom = cells_near(grid, box, above, index.bounds_ios)
+    for row in range(top, min(bottom, top + 3)):
+        first = signed(index.cell_starts[unsigned(cell_at(grid, left, row))])
+        for slot in range(first, first + 24, 8):  # 8 to a cache line
+            prefetch(index.rank_at, slot)
+            for side in range(4):
+                prefetch(index.bounds, side * slots + slot)
+
+
+@inner
 def _scan_grids(index: SpatialIndex, box: Box, above: float) -> int:
     cell_starts, hits = index.cell_starts, signed(0)
     for size in range(SIZES):
         grid = index.grids[size]
-        if not can_overlap(grid, box, above, index.ios):
+        if not can_overlap(grid, box, above, index.bounds_ios):
             continue
-        left, right, top, bottom = cells_near(grid, box, above, index.ios)
+        left, right, top, bottom = cells_near(grid, box, above, index.bounds_ios)
         columns = grid["columns"]
         first = left & (columns - 1)
         end = first + right - left
@@ -240,7 +285,7 @@ def _scan_grids(index: SpatialIndex, box: Box, above: float) -> int:
     return hits
 
 
-@subroutine
+@inner
 def _measure_shapes(index: SpatialIndex, rank: int, above: float, hits: int) -> int:
     """Narrow the hits, whose bounds touch, to those whose shapes overlap by more than `above`."""
     row, passed = index.rows[rank], 0
@@ -259,11 +304,17 @@ def find_overlaps(index: SpatialIndex, rank: int, above: float) -> range:
     Read each with `hit_at`, before the next query.
     """
     state, box, exact = index.state[0], bounds_of(index, rank), fills_its_bounds(index.shapes)
-    bounds_above = above if exact else 0.0
     if box_area(box) <= 0:
-        hits = signed(0)
-    elif state["cells"]:
+        return range(signed(0))
+    bounds_above = above
+    if not exact:
+        bounds_above = least_bounds_overlap(index.shapes, index.rows[rank], above, index.ios)
+    if state["cells"]:
+        if state["scanned"] > _CACHED:
+            _fetch_ahead(index, rank, bounds_above)
         hits = _scan_grids(index, box, bounds_above)
+        for hit in range(hits if state["scanned"] > _CACHED else 0):
+            prefetch(index.slot_of, index.hit_ranks[hit] - state["start"])
     else:
         if 3 * state["emptied"] > state["scanned"] + _FEW_SLOTS:
             _close_ranks(index)

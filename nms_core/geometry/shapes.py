@@ -93,6 +93,17 @@ def shape_area(shapes: Shapes, row: int) -> float:
 
 
 @inner
+def least_bounds_overlap(shapes: Shapes, row: int, above: float, ios: bool) -> float:
+    """The IoS that other bounds must have with this shape's, if the shapes are to exceed `above`.
+
+    An IoU is at most the area that the bounds share over this shape's own.
+    """
+    if ios or shapes.kind == GAUSSIAN:
+        return 0.0
+    return 0.999999 * above * shape_area(shapes, row) / box_area(box_at(shapes.bounds, row))
+
+
+@inner
 def shared_shape_area(shapes: Shapes, row: int, other: int) -> float:
     box, other_box = box_at(shapes.bounds, row), box_at(shapes.bounds, other)
     shared = shared_box_area(box, other_box)
