@@ -12,7 +12,7 @@ from typing import Any
 import numba
 import numba.extending
 import numpy as np
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba.core import caching, cgutils
 
 from nms_core.compiled import primitives

@@ -36,7 +36,7 @@ from nms_core.model.checks import Flags, Floats, Ints
 from nms_core.model.errors import InputError
 
 GRID_FROM = 256  # the group size at which grids start to pay
-_CACHED = 20_000  # so many slots stay in the processor's cache
+_CACHED = 20_000  # so many slots stay in the processor's cache; beyond, memory is the limit
 _LOOK_AHEAD = 48  # ranks
 _FEW_SLOTS = 32  # not worth closing ranks for
 _NOWHERE = -np.inf  # as x2, it makes a box overlap nothing
@@ -83,10 +83,8 @@ def new_index(shapes: Shapes, rows: Ints, starts: Ints, ios: bool) -> SpatialInd
     # One block, which the allocator keeps from call to call where it would give up several.
     scratch = np.empty((9 + MOST_CELLS_PER_BOX) * most + 64)
     bounds = scratch[: 4 * most].reshape(4, most)
-    hit_ranks, hit_overlaps = (
-        scratch[4 * most : 5 * most].view(np.int64),
-        scratch[5 * most : 6 * most],
-    )
+    hit_ranks = scratch[4 * most : 5 * most].view(np.int64)
+    hit_overlaps = scratch[5 * most : 6 * most]
     counts = scratch[6 * most :].view(np.uint32)
     rank_at, slot_of, cell_starts = counts[:most], counts[most : 2 * most], counts[2 * most :]
     state, grids = np.empty(1, _STATE), np.empty(SIZES, GRID)
@@ -132,18 +130,17 @@ def _sort_into_cells(index: SpatialIndex, start: int, count: int) -> None:
         first_row, last_row = min(first_row, rows[at]), max(last_row, rows[at])
     # Where the group has every row in a stretch, read them as they lie in memory.
     in_a_stretch = last_row - first_row == count - 1
-    cell_by_row = index.rank_at
+    cell_as_read = index.rank_at
     for at in range(count):
         box = box_at(index.shapes.bounds, first_row + at if in_a_stretch else rows[at])
         grid = index.grids[size_of(box, scale)]
         widen_for(grid, box)
-        cell_by_row[at] = cell_of(grid, box)
+        cell_as_read[at] = cell_of(grid, box)
     for cell in range(cells + 2):
         cell_starts[cell] = 0
     for at in range(count):
-        index.slot_of[at] = cell = cell_by_row[
-            unsigned(rows[at] - first_row if in_a_stretch else at)
-        ]
+        read_at = rows[at] - first_row if in_a_stretch else at
+        index.slot_of[at] = cell = cell_as_read[unsigned(read_at)]
         cell_starts[unsigned(cell + 2)] += 1
         index.is_out[at] = False
     total = 0

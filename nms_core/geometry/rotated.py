@@ -54,7 +54,7 @@ def describe(corners: Floats) -> tuple[Floats, Floats]:
 
 @inner
 def _area_between(details: Floats, row: int, edge: int, other: int, other_edge: int) -> float:
-    """Between two edges, over the stretch of x that both span; times their sides."""
+    """Between two edges, over the stretch of x that both span; times the second one's side."""
     left, other_left = details[row, _LEFT + edge], details[other, _LEFT + other_edge]
     right, other_right = details[row, _RIGHT + edge], details[other, _RIGHT + other_edge]
     start = left if left > other_left else other_left
@@ -66,8 +66,7 @@ def _area_between(details: Floats, row: int, edge: int, other: int, other_edge: 
     both, crossing = abs(first_gap) + abs(last_gap), first_gap * last_gap
     # A trapezium or, where the edges cross, two triangles.
     mean_gap = both / 2 + (crossing if crossing < 0 else 0.0) / (both + 1e-300)
-    sides = details[row, _SIDE + edge] * details[other, _SIDE + other_edge]
-    return sides * width * mean_gap if width > 0 else 0.0
+    return details[other, _SIDE + other_edge] * width * mean_gap if width > 0 else 0.0
 
 
 @inner
@@ -80,7 +79,7 @@ def shared_area(details: Floats, row: int, other: int, extent: float) -> float:
         b = _area_between(details, first, edge, second, 1)
         c = _area_between(details, first, edge, second, 2)
         d = _area_between(details, first, edge, second, 3)
-        total -= (a + b + c + d) / 2
+        total -= details[first, _SIDE + edge] * (a + b + c + d) / 2
     smaller, noise = min(details[first, 0], details[second, 0]), _ROUNDING * extent
     if total <= noise:  # they only touch
         return 0.0
