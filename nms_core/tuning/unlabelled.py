@@ -52,8 +52,8 @@ def overlap_histogram(candidates: Dataset[Detections], settings: Settings) -> In
 
     def count(images: slice) -> Ints:
         detections, offsets = some_images(candidates, images)
-        lineup = sort_candidates(detections, best_only, offsets)
-        pairs = touching_pairs(lineup.shapes, lineup.rows, lineup.starts, ios=lineup.ios)
+        ranked = sort_candidates(detections, best_only, offsets)
+        pairs = touching_pairs(ranked.shapes, ranked.rows, ranked.starts, ios=ranked.ios)
         return np.histogram(pairs.overlap, len(OVERLAP_EDGES) - 1, (0, 1))[0]
 
     return np.sum(list(in_parallel(count, batches_of(candidates))), axis=0)
