@@ -3,6 +3,7 @@ import io
 from dataclasses import replace
 
 import numpy as np
+import pandas
 import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
@@ -96,3 +97,15 @@ def test_other_classes_are_left_out_and_rows_keep_their_numbers(columns):
     errors = analyse_errors(found.evaluator, found.used)
     rows = candidates.offsets[errors.images] + errors.rows
     np.testing.assert_array_equal(errors.boxes, candidates.items.boxes[rows])
+
+
+def test_data_frames(tmp_path):
+    candidates, truth = random_set(1, images=12)
+    sides = candidates, replace(truth, items=replace(truth.items, class_names={}))
+    frames = [pandas.read_csv(io.BytesIO(formats.to_csv(side))) for side in sides]
+    paths = [tmp_path / "candidates.csv", tmp_path / "truth.csv"]
+    for frame, path in zip(frames, paths, strict=True):
+        frame.to_csv(path, index=False)
+    assert nms.sweep(*frames).f1.tolist() == nms.sweep(*paths).f1.tolist()
+    advice = nms.tune(*frames, method="greedy")
+    assert evaluate(*paths, advice.method, **advice.settings).f1 == advice.metrics.f1 > 0.5
