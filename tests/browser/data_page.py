@@ -15,6 +15,13 @@ def at_rest(page):
     return page
 
 
+def once_kept(page, pattern):
+    """The browser writes its copy a moment after the page shows a change."""
+    kept = "(pattern) => new RegExp(pattern).test(Object.values(localStorage).join())"
+    at_rest(page).wait_for_function(kept, arg=pattern)
+    return page
+
+
 def text_file(name, text):
     return {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
 

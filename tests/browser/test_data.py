@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from nms_core import simulate
 from nms_core.formats import COLUMN_ROLES, NamedFile
 from nms_core.formats.scene import to_bytes
-from tests.browser.data_page import answer, choose, go, paste, press, text_file, upload
+from tests.browser.data_page import answer, choose, go, once_kept, paste, press, text_file, upload
 from tests.data.test_workspace import FRACTIONS, OBJECTS, photo, zipped
 
 BOXES = [[30 * at, 10, 20, 40] for at in range(6)]
@@ -87,7 +87,7 @@ def test_rival_readings_are_drawn_and_a_choice_holds_for_one_file(data, files):
     upload(data, "Candidates", text_file("open.csv", unclear), "Choose the reading")
     expect(go(data, "Tune").get_by_text("can be read in more than one way")).to_be_visible()
     upload(go(data, "Data"), "Photos", files / "photos/1.png", "1 photo")
-    data.reload()
+    once_kept(data, "1.png").reload()
     expect(data.locator("[class*=st-key-data_reading] .js-plotly-plot image")).to_have_count(2)
     press(data, re.compile("Use .*centre"))
     expect(data.locator(".st-key-data_health")).to_contain_text("centre")
@@ -118,6 +118,7 @@ def test_labels_and_choices_outlast_other_uploads(data):
     expect(data.get_by_text("1 object on 1")).to_be_visible()
     upload(data, "Candidates", archive("two.zip", FRACTIONS, more), "3 objects on 2")
     press(data, "Score only the images that have candidates")
+    expect(data.get_by_text("Score every labelled image again")).to_be_attached()
     upload(data, "Photos", archive("photos.zip", photo("b.png")), "2 photos")
     expect(answer(go(data, "Tune"))).to_contain_text("On 1 image with 2 objects")
 

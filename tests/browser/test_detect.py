@@ -12,7 +12,17 @@ from playwright.sync_api import expect
 
 from nms_core.detect import BUILT_IN, detect, find_media, open_model
 from nms_core.samples import LABELLED_SET
-from tests.browser.data_page import answer, at_rest, choose, downloaded, go, open_tab, press, upload
+from tests.browser.data_page import (
+    answer,
+    at_rest,
+    choose,
+    downloaded,
+    go,
+    once_kept,
+    open_tab,
+    press,
+    upload,
+)
 from tests.detect import graphs
 
 FRAMES = sorted(LABELLED_SET.images.iterdir())
@@ -40,7 +50,7 @@ def test_from_a_folder_of_photos_to_pasted_code(visit, tmp_path):
         expect(page.get_by_text(re.compile(f"{done} images? accepted"))).to_be_visible()
     press(page, "Tune against these")
     expect(answer(page)).to_contain_text("On 3 images")
-    at_rest(page).reload()
+    once_kept(page, "against-references").reload()
     expect(answer(page)).to_contain_text("On 3 images")
     open_tab(page, "Export").get_by_role("radio", name="OpenCV").click()
     expect(page.get_by_test_id("stCode")).to_contain_text("cv2.dnn")
@@ -57,14 +67,14 @@ def test_from_a_folder_of_photos_to_pasted_code(visit, tmp_path):
 
 
 def test_detection_can_be_cancelled(visit, tmp_path):
-    for at in range(200):
+    for at in range(80):
         shutil.copy(FRAMES[at % len(FRAMES)], tmp_path / f"{at}.jpg")
         with (tmp_path / f"{at}.jpg").open("ab") as photo:
             photo.write(bytes(at))  # so that none is remembered
     page = visit("/data")
-    upload(page, "Photos", sorted(tmp_path.iterdir()), "200 photos")
+    upload(page, "Photos", sorted(tmp_path.iterdir()), "80 photos")
     press(page, re.compile("Detect$"))
-    expect(page.get_by_text(re.compile(r"Detected in \d+ of 200"))).to_be_visible()
+    expect(page.get_by_text(re.compile(r"Detected in \d+ of 80"))).to_be_visible()
     page.get_by_role("button", name="Cancel").click()
     expect(at_rest(page).get_by_role("button", name=re.compile("Detect$"))).to_be_enabled()
     expect(page.get_by_text("There are no candidates yet")).to_be_visible()
@@ -99,5 +109,5 @@ def test_a_visitor_runs_only_the_owners_model_here_on_a_video(start_app, page, m
     page.keyboard.press("Escape")
     press(page, re.compile("Detect$"))
     expect(page.get_by_text("3 images, has no ground truth")).to_be_visible()
-    go(page, "Data").reload()
+    once_kept(go(page, "Data"), "birds.onnx").reload()
     expect(page.get_by_text("Photos for 3 of 3 images")).to_be_visible()

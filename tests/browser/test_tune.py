@@ -13,6 +13,7 @@ from tests.browser.data_page import (
     choose,
     downloaded,
     go,
+    once_kept,
     open_tab,
     paste,
     press,
@@ -50,8 +51,10 @@ def test_a_click_on_the_map_changes_the_photo(tune):
 
 def test_a_missed_person_is_followed_to_the_step_and_back(tune):
     open_tab(tune, "Mistakes")
+    shown = tune.get_by_text(re.compile("^1 to 3 of"))
+    every_image = shown.inner_text()
     choose(tune, "Worst by", "Misses: under the score threshold")
-    expect(tune.get_by_text("under the score threshold").last).to_be_visible()
+    expect(shown).not_to_have_text(every_image)
     press(tune, "Later")
     expect(tune.get_by_text(re.compile("^4 to 6 of"))).to_be_visible()
     card = at_rest(tune).locator("[class*=st-key-tune-card]").last
@@ -108,7 +111,7 @@ def test_without_ground_truth_boxes_are_accepted_and_tuned_against(start_app, pa
     expect(page.get_by_text("1 image accepted")).to_be_visible()
     press(page, "Tune against these")
     expect(answer(page)).to_be_visible()
-    at_rest(page).reload()
+    once_kept(page, 'against-references":"').reload()
     expect(page.get_by_test_id("nms-answer")).to_contain_text(f"1 image with {count + 1} objects")
 
 
@@ -125,6 +128,7 @@ def test_named_reference_classes_match_and_start_again_forgets_every_choice(visi
     expect(answer(page)).to_contain_text("of 1 method")
     page.keyboard.press("Escape")
     press(go(page, "Data"), "Start again")
+    expect(page.get_by_text("A sample set is open")).to_be_visible()
     expect(answer(go(page, "Tune"))).to_contain_text(re.compile(r"of \d+ methods"))
     paste(go(page, "Data"), EXAMPLE)
     expect(page.get_by_text("2 candidates on 1 image")).to_be_visible()
@@ -168,7 +172,7 @@ def test_missing_labels_are_suspected_marked_and_saved(visit):
         expect(page.get_by_role("button", name=f"Tune again with {at + 1} mark")).to_be_visible()
     press(page, "Tune again")
     expect(answer(page)).to_contain_text(f"with {count + 2} objects")
-    at_rest(page).reload()
+    once_kept(page, "applied-marks").reload()
     expect(answer(page)).to_contain_text(f"with {count + 2} objects")
     saved = read(downloaded(page, "Save the mended labels").path()).items
     assert (len(saved), saved.ignored.sum()) == (count + 3, 1)
@@ -183,10 +187,14 @@ def test_two_models_are_compared_and_the_advice_is_judged_on_a_test_set(visit):
     files = [text_file(name, json.dumps(rows)) for name, rows in models.items()]
     upload(page, "Candidates", files, "These 2 files are pooled")
     press(page, "Compare them as models")
+    expect(page.get_by_text("These 2 files are pooled")).to_be_hidden()
     upload(page, "Ground truth", LABELLED_SET.truth, "Both sides share")
     upload(page, "Test candidates", LABELLED_SET.candidates, "candidates.json (")
     upload(
-        page, "Test ground truth", text_file("site.json", LABELLED_SET.truth.read_text()), "site"
+        page,
+        "Test ground truth",
+        text_file("site.json", LABELLED_SET.truth.read_text()),
+        "site.json (",
     )
     expect(answer(go(page, "Tune"))).to_contain_text("On the test set's 24 images")
     expect(page.get_by_text(re.compile("^last.json (is better than|leads) this"))).to_be_visible()

@@ -10,6 +10,7 @@ from tests.browser.data_page import (
     at_rest,
     choose,
     go,
+    once_kept,
     open_tab,
     press,
     text_file,
@@ -36,7 +37,7 @@ def test_a_set_outlasts_reloads_and_restarts_and_says_when_it_is_gone(
     expect(answer(page)).to_contain_text("Count error")
     open_tab(page, "Export")
     page.add_init_script(NOTE_THE_SAMPLE)
-    page.reload()
+    once_kept(page, "Export").reload()
     expect(answer(page)).to_contain_text(OURS)
     expect(answer(page)).to_contain_text("Count error")
     expect(page.get_by_test_id("stCode")).to_be_visible()
@@ -71,10 +72,11 @@ def test_a_set_outlasts_reloads_and_restarts_and_says_when_it_is_gone(
 def test_each_tab_keeps_its_own_set(visit):
     first = visit("/data")
     upload(first, "Candidates", FOUND, "found.csv (")
-    second = first.context.new_page()
+    second = once_kept(first, "found.csv").context.new_page()
     second.goto(first.url)
     expect(second.get_by_text("found.csv (")).to_be_visible()
     upload(second, "Candidates", FOUND | {"name": "other.csv"}, "other.csv (")
+    once_kept(second, "other.csv")
     for page, name in (first, "found.csv ("), (second, "other.csv ("):
         page.reload()
         expect(page.get_by_text(name)).to_be_visible()

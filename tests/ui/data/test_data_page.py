@@ -4,7 +4,10 @@ import pytest
 
 from nms_core.data import Workspace
 from nms_core.ui import state
+from nms_core.ui.data import detection
 from tests.data.helpers import dataset, truth
+from tests.data.test_workspace import photo
+from tests.detect.test_models import StandIn, hub  # noqa: F401
 
 
 @pytest.fixture
@@ -51,3 +54,14 @@ def test_removing_everything_is_no_dead_end(opened):
     app = opened(Workspace(dataset([1], [[0]])).without_candidates())
     assert "no image to show" in app.info[0].value
     assert press(app, "Start again").sample_title
+
+
+def test_the_general_model_is_downloaded_only_on_a_click(opened, hub, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(detection, "GENERAL", hub)
+    app = opened(Workspace().with_photos(photo()))
+    app.selectbox("detect-set-model").set_value(1).run()
+    assert app.button("detect-set-start").disabled
+    assert not StandIn.asked
+    press(app, hub.offer)
+    assert len(StandIn.asked) == 1
+    assert not app.button("detect-set-start").disabled

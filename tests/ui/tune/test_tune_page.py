@@ -140,6 +140,13 @@ def test_chosen_classes_are_judged_and_exported_alone(tune):
     assert "[1]" in app.code[0].value and "[1]" not in code
 
 
+def test_the_export_says_what_a_library_of_one_class_a_box_will_do(tune):
+    app = on_tab(tune(*awkward_sets()["score table"]), "Export")
+    app.pills("tune-target").set_value("ultralytics").run()
+    remarks = [note.value for note in app.warning if "only its best class" in note.value]
+    assert "F1 will be" in remarks[0]
+
+
 def test_masks_or_boxes_are_judged_as_chosen(tune):
     app = tune(*awkward_sets()["masks"])
     assert "A mask is a hit" in answer(app)
