@@ -12,7 +12,7 @@ import numpy as np
 
 from nms_core.formats.common import jsonfile, rle
 from nms_core.formats.common.boxes import turned
-from nms_core.formats.common.doubts import is_harmless
+from nms_core.formats.common.doubts import is_harmless, sets_rows_apart
 from nms_core.formats.common.parsed import (
     Classes,
     Coder,
@@ -53,6 +53,7 @@ class _Row(_PlainRow, gc=False, forbid_unknown_fields=False):
     segmentation: rle.Segmentation | None = None
     poly: tuple[float, float, float, float, float, float, float, float] | None = None
     rbox: tuple[float, float, float, float, float] | None = None  # centre, size and radians
+    attributes: Any = None  # where CVAT puts a box's rotation, in degrees
     iscrowd: bool | float | None = None
     ignore: bool | float | None = None
     difficult: bool | float | None = None
@@ -222,9 +223,19 @@ def _masks(columns: _Columns, parsed: Parsed, where: Callable[..., str]) -> Mask
 
 
 def _corners(columns: _Columns, where: Callable[..., str]) -> Floats | None:
-    """Rotated boxes, under the keys that Ultralytics gives them."""
+    """Rotated boxes, under the keys that Ultralytics and CVAT give them."""
+    further = columns.further
+    stated = (
+        a.get("rotation") if isinstance(a, dict) else 0 for a in further.get("attributes", ())
+    )
+    degrees = [
+        value if isinstance(value, int | float) and abs(value) < 1e9 else 0 for value in stated
+    ]
+    if any(degrees) and not np.isnan(columns.boxes).any():
+        centres = columns.boxes[:, :2] + columns.boxes[:, 2:] / 2
+        return turned(np.hstack([centres, columns.boxes[:, 2:]]), np.radians(degrees), where)
     for key in ("poly", "rbox"):
-        values = columns.further.get(key)
+        values = further.get(key)
         if values and _given(np.array([value is None for value in values]), key, where):
             table = np.array(values)
             return (
@@ -295,9 +306,9 @@ def _is_results(source: Source) -> bool:
     # With a key of its own for the image, the class or the score, it is a table of records.
     others = keys - {*_Row.__struct_fields__, "category_name"}
     lacking = not keys >= {"image_id", "category_id", "score"} and "iscrowd" not in keys
-    is_table = "bbox" in keys and (
-        source.columns or (lacking and not all(map(is_harmless, others)))
-    )
+    unexplained = lacking and not all(map(is_harmless, others))
+    says_more = "segmentation" not in keys and any(map(sets_rows_apart, others))
+    is_table = "bbox" in keys and (source.columns or unexplained or says_more)
     return jsonfile.is_list(source) and bool(is_coco) and not is_table
 
 

@@ -28,6 +28,7 @@ from nms_core.model.errors import InputError
 _FRACTION = r"-?(?:[01](?:[.,]\d*)?|\.\d+|\d(?:\.\d+)?[eE]-\d+|[01](?:\.\d+)?[eE]\+?0+)"
 _ROW = re.compile(rf"\d+(?:\.\d*)?(?:[eE]\+?\d+)?(?:\s+{_FRACTION}){{4}}(?:\s|$)")
 _UNCLIPPED_ROW = re.compile(r"\d+(?: -?\d(?:\.\d+)?(?:e-\d+)?){4,9}(?: \d+)?")
+_WITH_ANGLE = "a class, a box, its angle, a score", {"columns": "class,cx,cy,w,h,radians,score"}
 _NOT_ROWS = ("#", "```")
 _TO_COMMAS = bytes.maketrans(b" \n", b",,")
 _NUMBERS = msgspec.json.Decoder(list[float])
@@ -162,12 +163,13 @@ def _other_orders(rows: RaggedRows, layout: RowLayout) -> Iterator[Reading]:
         corners = to_corners(table[:, start : start + 4].copy(), box_format)
         sizes = corners[:, 2:] - corners[:, :2]
         own = leaves_image(np.hstack([corners[:, :2] + sizes / 2, sizes])).mean()
+        counts = start and not (table[:, 0] % 1).any()  # an object's id, as FairMOT writes it
         scores_fit = not start or (np.abs(table[:, 0] - 0.5) <= 0.5).all()
-        if 2 * own <= leaving and sizes.min() > 0 and scores_fit:
+        if 2 * own <= leaving and sizes.min() > 0 and (counts or scores_fit):
             names, words = [",".join(FORMAT_NAMES[box_format])], [BOX_FORMATS[box_format]]
             if layout.score:
-                names.insert(1 - start, "score")
-                words.insert(1 - start, "a score")
+                names.insert(1 - start, "-" if counts else "score")
+                words.insert(1 - start, "an id" if counts else "a score")
             columns = ",".join(["class", *names])
             yield Reading(", ".join(["a class", *words]), {"columns": columns})
 
@@ -195,6 +197,9 @@ def _choose(
     readings = [Reading(each.title, {"columns": each.columns}) for each in rivals]
     if rivals[0].shape == "box" and not rivals[0].track and not stated:
         readings += _other_orders(rows, rivals[0])
+    elif rivals[0].shape == "outline" and rows.width == 7 and not stated:
+        angles = rows.column(5)  # no triangle's point lies so far outside the image
+        readings += [Reading(*_WITH_ANGLE)] if (np.abs(angles - 0.5) > 0.55).any() else []
     if len(readings) > 1:
         raise UnclearReading(names, "has rows that can be read in several ways.", readings)
     return rivals[0], f", as {declared.file} declares" if stated else ""

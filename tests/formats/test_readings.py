@@ -135,7 +135,10 @@ def test_bad_columns_are_refused(columns, cause):
     ("header", "values", "choices"),
     [
         ("shot", (1, 2), ["image=shot", "skip=shot"]),
-        ("timestamp", (0.04, 0.08), ["frame=timestamp", "skip=timestamp"]),
+        ("timestamp", (0.04, 0.08), ["image=timestamp", "skip=timestamp"]),
+        ("id", (1, 2), ["image=id", "skip=id"]),
+        ("source", ("yard", "gate"), ["image=source", "source=source"]),
+        ("name", ("yard", "gate"), ["image=name", "name=name"]),
         ("angle", (0.5, 0.1), ["radians=angle", "degrees=angle", "skip=angle"]),
     ],
 )
@@ -175,6 +178,33 @@ def test_a_first_column_that_may_count_images_is_asked_about(first):
     text = "".join(f"{value} 0.9 10 20 60 80\n" for value in first)
     choices = offered(question(("a.txt", text), box_format="xyxy"))
     assert choices == ["class,score,x1,y1,x2,y2", "image,score,x1,y1,x2,y2"]
+
+
+def test_frames_of_a_video_under_an_unknown_name_are_asked_about():
+    text = CSV.replace("a.jpg", "a.mp4").replace("y2", "y2,t").replace("80", "80,1")
+    assert offered(question(("a.csv", text.replace(",50", ",50,2"))))[0] == "frame=t"
+
+
+def test_keys_beside_cocos_own_are_not_dropped():
+    row = {"image_id": 1, "category_id": 1, "bbox": [40, 40, 40, 20], "score": 1}
+    assert len(opened("a.json", [row | {"frame": 1}, row | {"frame": 2}])) == 2
+    assert opened("a.json", [row | {"model": "a"}, row | {"model": "b"}]).items.sources[1] == 1
+    assert offered(question(("a.json", [row | {"angle": 1}])))[0] == "radians=angle"
+    turned = opened("a.json", {"annotations": [row | {"attributes": {"rotation": 30}}]})
+    np.testing.assert_allclose(turned.items.corners[0, 0], [47.68, 31.34], atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("0 1 0.5 0.5 0.2 0.1\n0 2 0.3 0.3 0.2 0.1", "class,-,cx,cy,w,h"),
+        ("0 .5 .5 .2 .1 .3 .9\n0 .3 .3 .2 .1 1.2 .8", "class,cx,cy,w,h,radians,score"),
+    ],
+)
+def test_other_tools_rows_that_look_like_yolos_are_asked_about(text, columns):
+    assert columns in offered(question(("a.txt", text)))
+    centre = opened("a.txt", text, columns=columns).items.boxes[0].reshape(2, 2).mean(axis=0)
+    np.testing.assert_allclose(centre, [0.5, 0.5])
 
 
 def test_class_names_may_have_spaces():

@@ -83,7 +83,8 @@ def _refuse_bad_numbers(parsed: Parsed, values: Floats | None, what: str) -> Non
 def _are_fractions(boxes: Floats) -> bool:
     """Whether the boxes are normalised. A few wild ones are usual before NMS."""
     sample = boxes[:: len(boxes) // 10_000 + 1]
-    small = np.abs(sample).reshape(len(sample), -1).mean(axis=1) <= _LARGEST_FRACTION
+    places = sample.mean(axis=1) if boxes.ndim == 3 else sample  # corners are never clipped
+    small = np.abs(places).max(axis=1) <= _LARGEST_FRACTION
     return bool(small.mean() > 0.9 and (sample % 1).any())
 
 

@@ -133,13 +133,17 @@ class Layout:
         names = {1: ("box",), 8: CORNER_NAMES}.get(len(self.shape)) or FORMAT_NAMES.get(
             self.box_format or "", ("x", "y", "w", "h")
         )
-        role_of = {at: role for role, at in self.roles.items()}
-        role_of.update(zip(self.shape, names, strict=True))
-        return [role_of.get(at, UNUSED) for at in range(self.width)]
+        names_by_place = {at: role for role, at in self.roles.items()}
+        names_by_place.update(zip(self.shape, names, strict=True))
+        return [names_by_place.get(at, UNUSED) for at in range(self.width)]
 
 
 def key_of(name: str) -> str:
     return re.sub(r"\(.*\)|\[.*\]|[ _](?:px|norm)$|[\W_]", "", name[:80].strip().casefold())
+
+
+def role_of(key: str) -> str | None:
+    return next((role for role, names in _OTHERS.items() if key in names.split()), None)
 
 
 def _sides(keys: Sequence[str]) -> dict[str, int]:
@@ -222,8 +226,7 @@ def _checked_role(name: str) -> str:
     key = key_of(name)
     if name.lower() in _SKIPPED:
         return UNUSED
-    usual = {word for names in _OTHERS.values() for word in names.split()}
-    if key in usual or key in _ONE_CELL or _sides([key]):
+    if role_of(key) or key in _ONE_CELL or _sides([key]):
         return name
     raise InputError(
         f"{shown(name)} is not a column's role. The roles are {', '.join(COLUMN_ROLES)}."

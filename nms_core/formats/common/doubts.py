@@ -1,7 +1,7 @@
 """What a table's values say about columns that have no name, or an unknown one."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +14,7 @@ from nms_core.formats.common.columns import (
     UNUSED,
     Layout,
     key_of,
+    role_of,
 )
 from nms_core.formats.common.parsed import number_or_text, shown
 from nms_core.formats.common.photos import is_photo
@@ -27,6 +28,8 @@ _HARMLESS = re.compile(
     r"|(track(er)?|object|obj|instance|ann(otation)?|det(ection)?|box|person)(id|index|idx)?"
     r"|occlu\w+|truncat\w+|segment\w*|keypoints|masks?|depth|[xy]\d?|counts|\w*(width|height|size)"
 )
+_SCORE_LIKE = re.compile("score|conf|prob")
+_VIDEO = re.compile(r"\.(?:mp4|avi|mov|mkv|webm|m4v|mpg)$", re.IGNORECASE)
 _ID_LIKE = re.compile(r"0\d+|\d{5,}|.*\d[-_]\d.*|.*[-_/]?\d{3,}")
 _ORDERS = (
     *("{}", "{} score", "score {}", "{} class", "class {}", "{} score class"),
@@ -39,6 +42,12 @@ def is_harmless(name: str) -> bool:
     return bool(_HARMLESS.fullmatch(key_of(name)))
 
 
+def sets_rows_apart(name: str) -> bool:
+    """Whether a column of this name says which frame, video or model a box is of, or turns it."""
+    key = key_of(name)
+    return key in _ANGLES or role_of(key) in ("frame", "group", "source", "radians", "degrees")
+
+
 def _numbers(values: Sequence[str]) -> Floats | None:
     """One bad value must not turn a column of numbers into one of names."""
     distinct = dict.fromkeys(values)
@@ -47,24 +56,42 @@ def _numbers(values: Sequence[str]) -> Floats | None:
     return numbers if 2 * len(numbers) >= max(len(values), 1) else None
 
 
-def _possible_roles(name: str, values: list[str], layout: Layout) -> Iterator[str]:
-    """The roles that the layout lacks, and that this unused column could have."""
-    numbers, roles = _numbers(values), layout.roles.keys()
-    if key_of(name) in _ANGLES:
-        if numbers is not None and numbers.any():
-            yield from ("radians", "degrees")
-    elif numbers is not None and (numbers % 1).any():
-        if "score" not in roles:
-            yield "score"
-        if not roles & {"image", "image_id", "frame"} and "time" in name.lower():
-            yield "frame"
-    elif len(set(values)) > 1:
-        if not roles & {"image", "image_id", "frame"}:
-            yield "image"
-        if not roles & {"class", "name"}:
-            yield "class"
-        if "score" not in roles and re.search("score|conf|prob", name.lower()):
-            yield "score"
+def _possible_roles(name: str, values: list[str], lacking: list[str]) -> list[str]:
+    """Of the roles that the layout lacks, those that this column could have."""
+    numbers, key = _numbers(values), key_of(name)
+    if key in _ANGLES:
+        return ["radians", "degrees"] if numbers is not None and numbers.any() else []
+    if numbers is not None and (numbers % 1).any():
+        roles = ["score", "image", "frame"] if "time" in key else ["score"]
+    elif len(set(values)) <= 1 or (key == "id" and len(set(values)) == len(values)):
+        roles = []
+    elif key in ("id", "source", "name"):
+        roles = ["image"]
+    else:
+        roles = ["image", "frame", "class", *(["score"] if _SCORE_LIKE.search(key) else [])]
+    return [role for role in roles if role in lacking]
+
+
+def _lacking(layout: Layout, first_row: list[str]) -> list[str]:
+    roles, lacking = layout.roles, []
+    if not roles.keys() & {"image", "image_id", "frame"}:
+        lacking.append("image")
+    elif "frame" not in roles and any(_VIDEO.search(cell) for cell in first_row):
+        lacking.append("frame")
+    if not roles.keys() & {"class", "name"}:
+        lacking.append("class")
+    return lacking if "score" in roles else [*lacking, "score"]
+
+
+def _perhaps_the_image(layout: Layout, column: Callable[[int], list[str]]) -> list[int]:
+    """Columns that were given a role by a header which often means the image."""
+    roles = layout.roles
+    doubted = [at for at in roles.values() if key_of(layout.header[at]) == "source"]
+    if roles.keys() >= {"class", "name"} and key_of(layout.header[roles["name"]]) == "name":
+        classes, names = column(roles["class"]), column(roles["name"])
+        if len(set(zip(classes, names, strict=True))) > len(set(classes)):
+            doubted.append(roles["name"])
+    return doubted
 
 
 def settle_unused(
@@ -75,26 +102,27 @@ def settle_unused(
     given: the `columns` that the user has named so far.
     """
     roles, header = layout.roles, layout.header
-    unused = [at for at in range(layout.width) if at not in layout.used]
-    if "image" not in roles:
-        first = next((row for row in table.rows if any(row)), [])
-        for at in (*unused, *(roles[role] for role in ("name", "source") if role in roles)):
-            if at < len(first) and is_photo(first[at].strip()):
-                layout.roles = roles = {r: c for r, c in roles.items() if c != at} | {"image": at}
-                break
-    has_all = "score" in roles and roles.keys() & {"class", "name"}
-    has_all = has_all and roles.keys() & {"image", "image_id", "frame"}
-    for at in unused:
-        key = key_of(header[at])
-        if at in layout.used or (key not in _ANGLES and (has_all or is_harmless(key))):
+    first = next((row for row in table.rows if any(row)), [])
+    doubted = [at for at in range(layout.width) if at not in layout.used]
+    for at in (*doubted, *(roles[role] for role in ("name", "source") if role in roles)):
+        if "image" not in layout.roles and at < len(first) and is_photo(first[at].strip()):
+            layout.roles = {role: own for role, own in roles.items() if own != at} | {"image": at}
+    lacking = _lacking(layout, first)
+    doubted = [at for at in doubted if at not in layout.used and not is_harmless(header[at])]
+    if "image" in lacking and not given:
+        doubted += [at for at, name in enumerate(header) if key_of(name) == "id"]
+        doubted += _perhaps_the_image(layout, column)
+    for at in doubted:
+        if not lacking and key_of(header[at]) not in _ANGLES:
             continue
         values = [value for value in column(at) if value.strip()]
-        if possible := list(_possible_roles(header[at], values, layout)):
+        if possible := _possible_roles(header[at], values, lacking):
+            roles_now = layout.columns
             raise UnclearReading(
                 [table.name],
                 f"has a column {shown(header[at])} whose meaning it does not say.",
-                [_with_role(header[at], role, given) for role in (*possible, UNUSED)],
-                table._replace(columns=layout.columns),
+                [_with_role(header[at], role, given) for role in (*possible, roles_now[at])],
+                table._replace(columns=roles_now),
             )
 
 
