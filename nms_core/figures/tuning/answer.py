@@ -37,7 +37,9 @@ def _interval(advice: Recommendation) -> str:
     gain = advice.gain
     if gain is None or advice.unchanged or advice.verdict is Verdict.OUT_OF_REACH:
         return ""
-    left, right = min(gain.low, 0), max(gain.high, 0)
+    sign = -1 if advice.goal.lower_is_better else 1  # the line runs as the printed change does
+    low, high = sorted([sign * gain.low, sign * gain.high])
+    left, right = min(low, 0), max(high, 0)
 
     def at(value: float) -> float:
         return 100 * (value - left) / (right - left) if right > left else 50
@@ -46,9 +48,9 @@ def _interval(advice: Recommendation) -> str:
         f'<div class="gain"><span class="big">{wording.change_of(advice.goal, gain)[0]}'
         f" <small>{wording.lower_first(advice.goal.metric_title)}</small></span>"
         '<div class="scale" aria-hidden="true"><div class="axis"></div>'
-        f'<div class="span" style="left: {at(gain.low):.1f}%;'
-        f' width: {at(gain.high) - at(gain.low):.1f}%"></div>'
-        f'<div class="dot" style="left: {at(gain.estimate):.1f}%"></div>'
+        f'<div class="span" style="left: {at(low):.1f}%;'
+        f' width: {at(high) - at(low):.1f}%"></div>'
+        f'<div class="dot" style="left: {at(sign * gain.estimate):.1f}%"></div>'
         f'<div class="zero" style="left: {at(0):.1f}%"></div>'
         f'<div class="tick" style="left: {at(0):.1f}%">today</div></div></div>'
     )

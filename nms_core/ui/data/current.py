@@ -83,7 +83,7 @@ def most_bytes() -> int:
     return uploads.KEPT_BYTES if server.is_private() else st.get_option("server.maxUploadSize") * MB
 
 
-def check_room(wanted: list[Upload]) -> None:
+def check_upload_limit(wanted: list[Upload]) -> None:
     sizes = _in_other_tabs() | {upload.receipt.token: upload.size for upload in wanted}
     if not server.is_private() and sum(sizes.values()) > most_bytes():
         raise InputError(
@@ -106,7 +106,7 @@ def use_sets(changed: Sets) -> None:
     tab, held = _tab(), changed.uploads()
     before, gone = tab.sets, set(tab.sets.uploads()) - set(held)
     if set(held) - set(before.uploads()):
-        check_room(held)
+        check_upload_limit(held)
     tab.sets = changed
     uploads.delete(tab.browser, {upload.receipt.token for upload in gone} - {*_in_other_tabs()})
     tab.unkept = uploads.save(tab.browser, held, most_bytes())

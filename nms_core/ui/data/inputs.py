@@ -254,7 +254,7 @@ def show_inputs(sets: Sets) -> None:
         _more_sets(sets, way == _FOLDER, options)
 
 
-def keeping_sentence() -> str:
+def storage_sentence() -> str:
     return (
         f"Up to {current.most_bytes() // MB:,} MB of your files are kept on the server for"
         f" {KEPT_DAYS} days, for this browser alone."

@@ -90,7 +90,7 @@ def add(request: Request) -> None:
     forget_refusal()
     try:
         if isinstance(request.files, Upload):
-            current.check_room([request.files])  # before the work of reading it
+            current.check_upload_limit([request.files])  # before the work of reading it
         try:
             sets = added(sets, request, progress)
         except UnclearReading:

@@ -5,7 +5,7 @@ import streamlit as st
 from nms_core.ui import shell
 from nms_core.ui.data import current
 from nms_core.ui.data.detection import show_detection
-from nms_core.ui.data.inputs import keeping_sentence, show_inputs
+from nms_core.ui.data.inputs import show_inputs, storage_sentence
 from nms_core.ui.data.loading import show_refusal
 from nms_core.ui.data.preview import show_preview
 from nms_core.ui.data.readings import ask_about
@@ -13,7 +13,7 @@ from nms_core.ui.data.report import show_report
 
 
 def show() -> None:
-    shell.heading("Data", f"Open your own boxes or photos, for every page. {keeping_sentence()}")
+    shell.heading("Data", f"Open your own boxes or photos, for every page. {storage_sentence()}")
     sets = current.sets()
     current.show_losses()
     show_inputs(sets)

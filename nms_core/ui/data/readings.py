@@ -22,7 +22,6 @@ from nms_core.ui.text import plain
 
 _ACROSS = 3  # readings side by side
 _SHOWN_ROWS = 4
-_SIDES = "width", "height"
 _OPEN_ROLES = {"x": "x (edge or centre)", "y": "y (edge or centre)"}
 _MOST_COLUMNS = 40  # with a picker each; any others keep their role
 
@@ -98,7 +97,8 @@ def pick_columns(request: Request, table: TablePreview) -> None:
 def _show_readings(request: Request, unclear: UnclearReading) -> None:
     scenes = [reading_scene(reading, unclear.photos) for reading in unclear.readings]
     blank = [scene for scene in scenes if scene and scene.photo is None]
-    canvas = {side: max((getattr(scene, side) for scene in blank), default=0) for side in _SIDES}
+    width = max((scene.width for scene in blank), default=0)
+    height = max((scene.height for scene in blank), default=0)
     for first in range(0, len(unclear.readings), _ACROSS):
         columns = st.columns(min(len(unclear.readings), _ACROSS))
         for at, (column, reading) in enumerate(
@@ -106,7 +106,8 @@ def _show_readings(request: Request, unclear: UnclearReading) -> None:
         ):
             with column, st.container(border=True):
                 if scene := scenes[at]:
-                    scene = scene if scene.photo else replace(scene, **canvas)  # at one scale
+                    if scene.photo is None:  # blank canvases share one scale
+                        scene = replace(scene, width=width, height=height)
                     draw(scene, f"data_reading_{at}", 30, 260)
                 if st.button(f"Use {plain(reading.title)}", key=f"data_use_{at}", width="stretch"):
                     earlier = request.options.get("answers", {}).get(unclear.name, {})

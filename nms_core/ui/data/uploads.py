@@ -82,10 +82,10 @@ def tidy() -> None:
 
 def save(browser: str, uploads: Iterable[Upload], most_bytes: int = KEPT_BYTES) -> list[Upload]:
     """Keep a tab's uploads, before any older ones of that browser. Gives those not kept."""
-    folder, unkept, room, kept = _folder(browser), [], most_bytes, set()
+    folder, unkept, spare, kept = _folder(browser), [], most_bytes, set()
     for upload in uploads:
         path = folder / upload.receipt.token
-        if upload.size > room:
+        if upload.size > spare:
             unkept.append(upload)
             continue
         try:
@@ -97,10 +97,10 @@ def save(browser: str, uploads: Iterable[Upload], most_bytes: int = KEPT_BYTES) 
         except (OSError, InputError):
             unkept.append(upload)
         else:
-            room -= upload.size
+            spare -= upload.size
             kept.add(path)
     with suppress(OSError):
-        _trim(set(folder.glob("[!.]*")) - kept, room)
+        _trim(set(folder.glob("[!.]*")) - kept, spare)
     tidy()
     return unkept
 
