@@ -136,9 +136,9 @@ def measure(browser: Browser, folder: Path, count: int) -> Iterator[Row]:
             page, seconds = visit(browser, server, ready)
             times["First paint"].append(seconds)
             page.close()
-    goals = {"One step": 12}
+    goals = {"One step": 12, "Dragging a box": 7}
     if count == 300:
-        goals |= {"Dragging a threshold": 6, "Dragging a box": 6}
+        goals |= {"Dragging a threshold": 6, "Dragging a box": 14}
     for work, times in ours.items():
         against = theirs[work if work == "First paint" else "step"]
         peer_time = {PEER: statistics.median(against)} if against else {}

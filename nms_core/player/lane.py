@@ -95,8 +95,12 @@ class Lane:
         return self.ranks[entries].tolist()
 
     @property
+    def is_measured(self) -> bool:
+        return "overlaps" in self._shared
+
+    @property
     def overlaps(self) -> Overlaps:
-        if "overlaps" not in self._shared:
+        if not self.is_measured:
             self._shared["overlaps"] = best_overlaps(self.trace, self.shown, self.ranks)
         return self._shared["overlaps"]
 

@@ -183,7 +183,8 @@ class Session:
 
     def payload(self, view: PlayerOptions) -> bytes:
         scene, message = self.scene, self.message
-        content = self._showing.content(scene, self.settings, view, message.asks) | {
+        shown = self._showing.content(scene, self.settings, view, message.asks, message.settled)
+        content = shown | {
             "epoch": self.epoch,
             "life": self._life,
             "answered": message.number,

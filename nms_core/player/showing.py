@@ -68,6 +68,7 @@ class Showing:
         settings: Sequence[Settings],
         options: PlayerOptions,
         asks: Sequence[int],
+        settled: bool = True,
     ) -> dict[str, Any]:
         """For `payload.encode`. `asks` has, by lane, the rank to tell more about, or -1."""
         lanes = self.lanes(scene.detections, settings, options)
@@ -83,10 +84,12 @@ class Showing:
             listable = disputes.listable(asked) if most > FEW_BOXES else None
         for at, lane in enumerate(lanes):
             told = describe(settings[at], names[at], options.sliders)
-            told |= lane.chunks(few, with_listing=coded, with_matrices=listable is None)
-            near = None
+            ask, near = asks[at] if at < len(asks) else -1, None
+            # While one of many boxes is dragged, only its own neighbourhood is in view.
+            hurried = not (settled or few or disputes or lane.is_measured) and ask >= 0
+            told |= lane.chunks(few, coded, with_matrices=listable is None and not hurried)
             if disputes and listable is not None:
                 near = disputes.comparison.own(lane.trace, listable)
-            told["closeUp"] = lane.close_up(asks[at] if at < len(asks) else -1, near)
+            told["closeUp"] = lane.close_up(ask, near)
             content["lanes"].append(told)
         return content

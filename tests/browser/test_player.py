@@ -303,6 +303,21 @@ def test_on_a_phone_the_canvas_stays_still_through_a_drag(new_page):
     assert player.boxes()[2:] == [[90, 40, 190, 140], [20, 20, 90, 140]]
 
 
+def test_in_mid_drag_among_many_boxes_only_the_neighbourhood_is_measured(page):
+    scene = simulate.crowd(objects=40, duplicates=3, classes=1)
+    player = live_player(page, scene, editable=True)
+    x1, y1, x2, y2 = scene.detections.boxes[0]
+    player.drag(((x1 + x2) / 2, y1), ((x1 + x2) / 2 + 40, y1 + 40), release=False)
+    player.caught_up()
+    page.mouse.move(*player.spot((x1 + x2) / 2 + 8, y1 + 8))
+    player.caught_up()
+    assert player.read("panels.lane.data.overlaps") is None
+    dragged = player.matrix("iou")
+    page.mouse.up()
+    page.wait_for_function("document.querySelector('nms-player').store.lead.data.overlaps")
+    assert len(dragged) > 1 and player.matrix("iou") == dragged
+
+
 def paint_at(player, x, y):
     """Red, green, blue and alpha of the scene's canvas at a point of the scene."""
     spot = f"panels.scene.camera.toScreen([{x}, {y}])"

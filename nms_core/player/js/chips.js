@@ -47,8 +47,8 @@ export class Chips {
   }
 
   widthOf(text) {
-    const { pen, em, width } = this.surface;
-    return Math.min(pen.measureText(text).width + 0.55 * em, 22 * em, width);
+    const { em, width } = this.surface;
+    return Math.min(this.surface.widthOf(text) + 0.55 * em, 22 * em, width);
   }
 
   bestSpot(mark, others, taken, height) {

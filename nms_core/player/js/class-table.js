@@ -68,7 +68,9 @@ export class ClassTable {
     this.labels = labels.slice(0, mostRows - 1).sort((a, b) => a - b);
     const whole = fits && this.labels.length === classes.size;
     const part = `${this.rows.length} of ${counted(boxes.rowCount)} boxes, ${this.labels.length} of ${classes.size} classes`;
-    setText(this.note, whole ? "suppressing sets a probability to 0" : part);
+    const { width, em } = this.grid.surface;
+    const note = whole ? "suppressing sets a probability to 0" : part;
+    setText(this.note, width / em >= 7 + note.length / 2 ? note : "");
     const subjectRow = boxes.row[frame.subject];
     const pointedRow = (lane.store.hover ?? lane.store.selected)?.row;
     this.grid.draw({

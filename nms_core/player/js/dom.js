@@ -30,6 +30,11 @@ export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+/** Even setting a control to the value that it has makes the browser lay it out again. */
+export function setValue(control, value) {
+  if (control.value !== String(value)) control.value = value;
+}
+
 export function setShown(node, shown) {
   if (node.hidden !== !shown) node.hidden = !shown;
 }

@@ -158,7 +158,7 @@ export class Lane {
   /** What to ask Python for, where the scene is too large for it to have sent everything. */
   get ask() {
     const { data, store } = this;
-    const partial = data.overlaps?.partial ?? true; // compared lanes of many boxes have only close-ups
+    const partial = data.overlaps?.partial ?? true; // of many boxes, there may be only a close-up
     if ((partial || (store.together && !data.reasons)) && this.centre >= 0) return this.centre;
     return data.reasons ? -1 : this.rankOf(store.selected);
   }

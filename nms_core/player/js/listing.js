@@ -44,7 +44,8 @@ export function ownListing(lane) {
   const inTurn = (rank) => frame.label === null || lane.boxes.label[rank] === frame.label;
   let all = frame.order.filter((rank) => lane.passesFilter(rank) && inTurn(rank));
   if (all.length > capacity) all = all.filter((rank) => !sitsOut(frame, rank));
-  const closeUp = data.overlaps.partial && focusing && data.closeUp?.rank === centre;
+  const partial = data.overlaps?.partial && focusing && data.closeUp?.rank === centre;
+  const closeUp = partial || !data.overlaps;
   const sent = closeUp ? data.closeUp : data;
   const covered = coveredBy(sent.overlaps);
   const known = all.filter((rank) => covered.has(rank));

@@ -173,7 +173,7 @@ class Matrix {
       },
     });
     setText(this.title, title);
-    setText(this.note, note);
+    setText(this.note, width / em >= 0.55 * (title.length + 0.85 * note.length) ? note : "");
     setText(this.empty, size ? empty : "No boxes to show.");
     setShown(this.empty, this.empty.textContent);
   }

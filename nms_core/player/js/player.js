@@ -12,6 +12,7 @@ import { Store } from "./store.js";
 import { Theme, themeAround } from "./theme.js";
 import { stepText } from "./transport.js";
 
+const NOTICEABLE_DELAY = 400; // ms
 const MOST_REMEMBERED = 8;
 const remembered = new Map(); // by epoch: the viewer's place outlives a visit to another page
 
@@ -154,7 +155,14 @@ class Player extends HTMLElement {
 
   /** For whoever waits for Python to catch up. */
   showPending() {
-    setAttribute(this, "data-pending", this.store.link.pending.length);
+    const { length } = this.store.link.pending;
+    setAttribute(this, "data-pending", length);
+    if (length) {
+      this.behind ||= setTimeout(() => this.root.classList.add("behind"), NOTICEABLE_DELAY);
+    } else {
+      this.behind = clearTimeout(this.behind);
+      this.root.classList.toggle("behind", false);
+    }
   }
 
   /** `onward` is a single step forwards, which is shown in motion. */

@@ -148,7 +148,8 @@ export class Scores {
     if (hasFloor) setAttribute(this.floor, "style", `--share:${share}`);
     const total = lane.listing.all.length;
     const legend = hasFloor ? "dashes: the score threshold" : "how sure the detector is";
-    setText(this.note, listed.length < total ? `${listed.length} of ${counted(total)}` : legend);
+    const note = listed.length < total ? `${listed.length} of ${counted(total)}` : legend;
+    setText(this.note, this.width >= 18 + note.length / 2 ? note : "");
     setText(this.summary, lane.summary && `Result: ${lane.summary}`);
   }
 }

@@ -1,6 +1,6 @@
 // A method's main settings. Results follow while a slider is still being dragged.
 
-import { Switch, el, refill, setAttribute, setText } from "./dom.js";
+import { Switch, el, refill, setAttribute, setText, setValue } from "./dom.js";
 
 class Slider {
   constructor({ label, help, slider: [min, max, step], ends, optional }, set, settle) {
@@ -26,7 +26,7 @@ class Slider {
     const exact = value !== null && Number(value.toFixed(2)) === value;
     setText(this.value, value === null ? "off" : exact ? value.toFixed(2) : String(value));
     setAttribute(input, "aria-valuetext", this.value.textContent);
-    input.value = value ?? input.min;
+    setValue(input, value ?? input.min);
     input.style.setProperty("--share", (input.value - input.min) / (input.max - input.min));
   }
 }

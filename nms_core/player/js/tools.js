@@ -1,6 +1,6 @@
 // The strip of controls for editing boxes.
 
-import { Switch, el, iconButton, refill, setAttribute, setText } from "./dom.js";
+import { Switch, el, iconButton, refill, setAttribute, setText, setValue } from "./dom.js";
 import { changeSelected, deleteSelected, duplicateSelected, rewind } from "./edits.js";
 
 const TOOLS = [
@@ -86,13 +86,13 @@ export class Tools {
     const fill = (input, value) => {
       // What is being typed, or is on its way to Python, is newer than this.
       const busy = input.matches(":focus") || store.link.pending.length;
-      if (!busy || box !== this.box) input.value = value;
+      if (!busy || box !== this.box) setValue(input, value);
     };
     fill(this.score, Number(lane.boxes.score[rank].toPrecision(4)));
     fill(this.objectness, Number((lane.boxes.objectness?.[rank] ?? 1).toPrecision(3)));
     fill(this.className, lane.classOf(rank).name);
     this.box = box;
-    refill(this.classes, lane.classes, () =>
+    refill(this.classes, String(lane.boxes.classes), () =>
       lane.boxes.classes.map(([, value]) => el("option", { value })),
     );
   }

@@ -1,6 +1,16 @@
 // The step controls.
 
-import { Switch, el, icon, iconButton, refill, setAttribute, setShown, setText } from "./dom.js";
+import {
+  Switch,
+  el,
+  icon,
+  iconButton,
+  refill,
+  setAttribute,
+  setShown,
+  setText,
+  setValue,
+} from "./dom.js";
 
 const SPEEDS = [0.5, 1, 2, 4, 16];
 
@@ -63,10 +73,10 @@ export class Transport {
     setAttribute(this.play, "aria-label", store.playing ? "Pause" : "Play");
     setAttribute(scrubber, "max", last + 1);
     setAttribute(scrubber, "aria-valuetext", stepText(store));
-    scrubber.value = step + 1;
+    setValue(scrubber, step + 1);
     scrubber.style.setProperty("--share", step / (last || 1));
     setText(this.counter, stepText(store));
-    this.speed.value = store.speed;
+    setValue(this.speed, store.speed);
     this.together.show(store.byBox);
   }
 }

@@ -1,6 +1,15 @@
 // The photo's credit, and the controls for what is in view.
 
-import { el, iconButton, refill, setAttribute, setShown, setText, textButton } from "./dom.js";
+import {
+  el,
+  iconButton,
+  refill,
+  setAttribute,
+  setShown,
+  setText,
+  setValue,
+  textButton,
+} from "./dom.js";
 import { counted } from "./format.js";
 import { sourceStyle } from "./marks.js";
 
@@ -17,7 +26,7 @@ class Filter {
     const option = ([value, text]) => el("option", { value }, text);
     refill(this.node, JSON.stringify(choices), () => choices.map(option));
     setShown(this.node, choices.length > 2);
-    this.node.value = this.store[this.name] ?? "";
+    setValue(this.node, this.store[this.name] ?? "");
   }
 }
 

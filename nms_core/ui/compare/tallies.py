@@ -41,8 +41,8 @@ def at_best_threshold(scene: Scene, settings: Settings, matching_iou: float) -> 
 
     Boxes are matched by falling score, so each threshold's outcomes are the first of the lowest's.
     """
-    floors = settings["score_threshold"], settings.method.default_score_threshold
-    floor = None if None in floors else min(floors)
+    own, usual = settings["score_threshold"], settings.method.default_score_threshold
+    floor = None if own is None or usual is None else min(own, usual)
     lowest = settings.changed(score_threshold=floor)
     result = run(scene.detections, lowest)
     found, scores = matches(scene, lowest, result, matching_iou), result.scores
