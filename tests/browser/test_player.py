@@ -306,7 +306,7 @@ def test_on_a_phone_the_canvas_stays_still_through_a_drag(new_page):
 def test_in_mid_drag_among_many_boxes_only_the_neighbourhood_is_measured(page):
     scene = simulate.crowd(objects=40, duplicates=3, classes=1)
     player = live_player(page, scene, editable=True)
-    x1, y1, x2, y2 = scene.detections.boxes[0]
+    x1, y1, x2, _ = scene.detections.boxes[0]
     player.drag(((x1 + x2) / 2, y1), ((x1 + x2) / 2 + 40, y1 + 40), release=False)
     player.caught_up()
     page.mouse.move(*player.spot((x1 + x2) / 2 + 8, y1 + 8))
