@@ -107,7 +107,7 @@ async def student(server: Server, number: int, edits: int, pause: float = PAUSE)
             box = [left, top, left + 150, top + 150]
             times.append(await visitor.edit(kind="move", row=0, box=box))
             parts = json.loads(visitor.payload)["payload"]["parts"].values()
-            if not any(box in part.get("corners", ()) for part in parts if isinstance(part, dict)):
+            if not any(box in part.get("box", ()) for part in parts if isinstance(part, dict)):
                 raise Fault(f"{mark} lost an edit")
             if (marks := set(re.findall(r"student-\d+", visitor.payload.decode()))) != {mark}:
                 raise Fault(f"{mark} sees {marks}")

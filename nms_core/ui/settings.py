@@ -5,12 +5,9 @@ from typing import Any
 
 import streamlit as st
 
-from nms_core.addresses.lanes import carried_over
 from nms_core.methods import METHODS, Setting, Settings
 from nms_core.model.errors import InputError
 from nms_core.ui.text import plain
-
-__all__ = ["carried_over", "method_buttons", "method_picker", "settings_controls"]
 
 _LARGEST_WHOLE = 2**53 - 1  # that a number box can hold
 

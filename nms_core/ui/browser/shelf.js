@@ -56,6 +56,7 @@ class Shelf {
     contents.put(content, entry.key);
     if (photo) photos.put(photo.text, photo.digest);
     const found = entry.photo && photos.count(entry.photo);
+    transaction.commit(); // or a reload in the next few milliseconds would undo it
     await done(transaction);
     this.setEdits(entry.key, this.edits(entry.key).filter(({ number }) => number > entry.applied));
     return !found || found.result > 0;

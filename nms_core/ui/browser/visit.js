@@ -106,16 +106,17 @@ class Visit {
     Object.assign(this, { session, serial, name: entry?.name });
     try {
       const writing = entry && this.shelf?.put(entry, photo);
-      this.address.show(page, query, entry?.name);
       keepValues(values);
       if (!this.shelf) throw new Error("There is no database.");
       if ((await writing) === false) this.send("lacksPhoto", true);
-      if (isNew) await this.shelf.tidy();
+      if (isNew) this.shelf.tidy().catch(console.warn);
       banner("nms-unkept", entry && !entry.fits && TOO_LARGE);
     } catch (error) {
       console.warn(NOT_KEEPING, error);
       banner("nms-unkept", entry?.work && entry.chosen && NOT_KEEPING);
     }
+    // Only now, so that a reload finds the scene that the address names, and with it the photo.
+    if (session === this.session && serial === this.serial) this.address.show(page, query, entry?.name);
   }
 }
 
