@@ -46,6 +46,7 @@ def test_every_page(visit, path):
     [
         ("horses", "soft", ["Last step"]),
         ("six", "matrix", ["NumPy", "Last step"]),
+        ("six", "matrix", ["Next step"] * 5),
         ("cars", "greedy", ["Next step"]),
         ("dog", "darknet,greedy:class_aware=false", ["Last step"]),
         ("horses", "greedy,greedy:overlap=ios,matrix", ["Apart", "Last step"]),

@@ -141,6 +141,7 @@ class Player extends HTMLElement {
     this.nextFrame = 0;
     if (!this.layout) return;
     this.layout.paint();
+    this.root.classList.toggle("dragging", store.dragging);
     this.showPending();
     const asks = store.lanes.map((lane) => lane.ask);
     store.link.tell("asks", asks.some((rank) => rank >= 0) ? asks : []);
