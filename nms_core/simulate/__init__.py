@@ -33,9 +33,9 @@ class Parameter(NamedTuple):
     def check(self, value: float) -> None:
         whole = isinstance(self.default, int)
         if not (isinstance(value, Integral if whole else Real) and self.low <= value <= self.high):
+            kind = "whole number" if whole else "number"
             raise InputError(
-                f"{self.name} must be a {'whole ' * whole}number"
-                f" from {self.low:,} to {self.high:,}, not {value!r}."
+                f"{self.name} must be a {kind} from {self.low:,} to {self.high:,}, not {value!r}."
             )
 
 

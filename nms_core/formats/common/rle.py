@@ -83,7 +83,7 @@ def _to_masks(shapes: Sequence[Segmentation], sizes: Sequence[Any]) -> Masks:
     each = [next(unpacked) if isinstance(own, bytes) else own for own in counts]
     runs, starts = np.concatenate(each), np.cumsum([0, *map(len, each)], dtype=np.int64)
     grids = np.array(sizes, np.int64)
-    totals = np.add.reduceat(runs, starts[:-1])
+    totals = np.add.reduceat(runs, starts[:-1].astype(np.intp))
     if runs.min() < 0 or runs.max() > limits.PIXELS or (totals != grids.prod(axis=1)).any():
         raise InputError("the mask's runs do not add up to its size")
     return Masks(runs.astype(np.uint32), starts, grids)
