@@ -7,7 +7,6 @@ import os
 import shutil
 import subprocess
 from glob import glob
-from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from selenium import webdriver
@@ -16,7 +15,6 @@ from selenium.webdriver import ActionChains
 from selenium.webdriver.support.wait import WebDriverWait
 
 import nms_core as nms
-from nms_core.addresses import links
 from nms_core.player.page import offline_page
 from tests.browser.explore import PAIR, address_of
 
@@ -29,10 +27,6 @@ def installed(program):
     if (path := shutil.which(program)) is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {program} on PATH")
     return path
-
-
-def boxes_in(address):
-    return links.from_query(dict(parse_qsl(urlsplit(address).query))).scene.detections
 
 
 def firefox(request):
@@ -106,7 +100,6 @@ def test_stepping_drawing_and_a_reload(viewer, app_url):
         return viewer.find("[data-testid=nms-step]").get_property("textContent").endswith(steps)
 
     viewer.until(has_one_more_step)
-    viewer.until(lambda driver: len(boxes_in(driver.current_url)) == 3)  # so it has been saved
     viewer.driver.refresh()
     viewer.until(has_one_more_step)
     # Only the browser's store, and not the address, knows what there is to undo.

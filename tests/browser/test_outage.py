@@ -98,3 +98,16 @@ def test_edits_that_are_still_on_their_way_outlast_a_change_of_page(visit):
     until(page, lambda: len(in_address(page).scene.detections) == 3)
     go_to(page, "Explore")
     assert showing(page, 3).boxes() == [*PAIR, IN_MIDDLE]
+
+
+def test_a_reload_that_the_address_overtakes_keeps_the_last_edit(app_url, page):
+    page.goto(app_url + address_of())
+    add_box(showing(page, 2))
+    until(page, lambda: len(in_address(page).scene.detections) == 3)
+    earlier = page.url
+    add_box(showing(page, 3))
+    until(page, lambda: len(in_address(page).scene.detections) == 4)
+    # What a browser makes of that race: the earlier address, with no history state.
+    page.add_init_script(f"history.replaceState(null, '', {earlier!r})")
+    page.reload()
+    assert showing(page, 4).boxes() == [*PAIR, IN_MIDDLE, IN_MIDDLE]

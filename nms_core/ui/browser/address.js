@@ -3,6 +3,7 @@
 
 const ADDRESS_DELAY = 100; // ms after a step, which must be painted first
 const ADDRESS_RETRY = 1000; // ms: browsers refuse changes that come too quickly
+const MOST_REPLACED = 5;
 
 class Address {
   constructor({ keys, pages }) {
@@ -32,8 +33,24 @@ class Address {
     const search = `?${[this.query, step && !atStart && `step=${step}`, String(others)].filter(Boolean).join("&")}`;
     if (search === location.search && history.state?.nmsScene === this.name) return;
     this.writeIn(ADDRESS_RETRY);
+    if (history.state?.nmsScene === this.name) noteReplaced(this.name);
     history.replaceState({ nmsScene: this.name }, "", search);
   }
+}
+
+const replacedAddresses = () => JSON.parse(sessionStorage.nmsReplaced ?? "[]");
+
+function noteReplaced(name) {
+  const latest = [{ search: location.search, name }, ...replacedAddresses()];
+  sessionStorage.nmsReplaced = JSON.stringify(latest.slice(0, MOST_REPLACED));
+}
+
+/** The scene that this address was written for, if it was. */
+function sceneOfAddress() {
+  // A reload that is overtaken by a new address loads the old one, without its history state.
+  const reloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
+  const overtaken = reloaded && replacedAddresses().find(({ search }) => search === location.search);
+  return history.state?.nmsScene ?? (overtaken ? overtaken.name : undefined);
 }
 
 /** The page that a path leads to, and what comes before its name. Explore has no name there. */

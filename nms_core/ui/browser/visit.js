@@ -56,7 +56,7 @@ class Visit {
     const { shelf, told } = this;
     const query = new URLSearchParams(location.search);
     const onScenePage = told.scenePages.includes(splitPath(location.pathname, told.pages).page);
-    const name = knownName ?? (onScenePage && (history.state?.nmsScene ?? query.get("kept")));
+    const name = knownName ?? (onScenePage && (sceneOfAddress() ?? query.get("kept")));
     const isLink = onScenePage && told.sceneKeys.some((key) => query.has(key));
     const entries = await shelf.entries();
     const own = entries.filter(({ tab }) => tab === shelf.tab);
