@@ -50,7 +50,7 @@ def report(rows: Iterable[Row]) -> None:
         if peers:
             peer = min(peers, key=peers.__getitem__)
             ratio = peers[peer] / times[US]
-            verdict = f"{goal:g}×" + ", **missed**" * (ratio < goal)
+            verdict = f"{goal:g}×, **missed**" if ratio < goal else f"{goal:g}×"
             against = f"{peer}, {duration(peers[peer])} | {ratio:.1f}× | {verdict}"
         print(f"| {work} | {duration(times[US])} | {against} |", flush=True)
 

@@ -17,7 +17,7 @@ from nms_core.model.corners import corners_of_upright
 
 _MOST_TAGS = 40  # more would hide the photo
 _CASING = "rgba(0, 0, 0, 0.55)"
-_TINT = "59"  # opacity, as the last two digits of a colour
+_TINT = 0.35  # opacity
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,8 @@ def _traces(layer: Layer, scene: Scene) -> list[dict[str, Any]]:
         "hoverinfo": "skip",
     }
     if layer.tinted:
-        line |= {"fill": "toself", "fillcolor": layer.style.colour + _TINT, "hoveron": "points"}
+        tint = f"rgba{(*bytes.fromhex(layer.style.colour[1:]), _TINT)}"
+        line |= {"fill": "toself", "fillcolor": tint, "hoveron": "points"}
     if layer.texts:
         points = [sum(len(ring) + 1 for ring in rings) for rings in outlines]
         texts = np.repeat([*map(_text, layer.texts)], points).tolist()
