@@ -41,8 +41,12 @@ class Address {
 const replacedAddresses = () => JSON.parse(sessionStorage.nmsReplaced ?? "[]");
 
 function noteReplaced(name) {
-  const latest = [{ search: location.search, name }, ...replacedAddresses()];
-  sessionStorage.nmsReplaced = JSON.stringify(latest.slice(0, MOST_REPLACED));
+  try {
+    const latest = [{ search: location.search, name }, ...replacedAddresses()];
+    sessionStorage.nmsReplaced = JSON.stringify(latest.slice(0, MOST_REPLACED));
+  } catch {
+    // A frame may have no storage, and then keeps no scene to find again.
+  }
 }
 
 /** The scene that this address was written for, if it was. */
