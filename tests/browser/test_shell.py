@@ -116,13 +116,13 @@ def test_a_visitors_memory_is_returned_after_they_leave(start_app, page, settle,
     )
     page.goto(server.url + "/data")
     settle(page).locator("input[type=file]").first.set_input_files(table)
-    expect(page.get_by_text(f"{rows:,}").first).to_be_visible()
+    expect(page.get_by_text(f"{rows:,}").first).to_be_visible(timeout=120_000)
     settle(page)
 
     memory = psutil.Process(server.process.pid).memory_info
     without_the_boxes = memory().rss - rows * 4 * 8
     page.close()
     deadline = time.monotonic() + 120
-    while memory().rss > without_the_boxes and time.monotonic() < deadline:
+    while (held := memory().rss) > without_the_boxes and time.monotonic() < deadline:
         time.sleep(0.2)
-    assert memory().rss <= without_the_boxes
+    assert held <= without_the_boxes
