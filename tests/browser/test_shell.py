@@ -115,6 +115,7 @@ def test_a_visitors_memory_is_returned_after_they_leave(start_app, page, settle,
         encoding="utf-8",
     )
     page.goto(server.url + "/data")
+    expect(page.get_by_role("button", name="Open in Explore")).to_be_visible()
     settle(page).locator("input[type=file]").first.set_input_files(table)
     expect(page.get_by_text(f"{rows:,}").first).to_be_visible(timeout=120_000)
     settle(page)
