@@ -28,4 +28,5 @@ def _sources(script: Path, helpers: tuple[Path, ...]) -> tuple[str, str | None]:
 
 def component(script: Path, *helpers: Path, isolated: bool = True) -> Any:
     """As `inline_component`, from a file. The `helpers` come before it, in the same scope."""
-    return inline_component(script.stem, *_sources(script, helpers), isolated)
+    name = f"{script.parent.name}_{script.stem}"  # a second of one name would replace the first
+    return inline_component(name, *_sources(script, helpers), isolated)

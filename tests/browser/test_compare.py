@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from nms_core import Detections, GroundTruth, Scene, samples, simulate
 from nms_core.addresses import links
+from tests.browser.explore import go_to
 from tests.browser.player import Player, live_player
 
 BOXES = [[0, 0, 100, 100], [25, 0, 125, 100], [50, 0, 150, 100]]
@@ -194,3 +195,13 @@ def test_one_method_at_two_thresholds_is_titled_by_them(visit):
     button(page, "Add a method").click()
     headings = page.get_by_test_id("nms-comparison").locator("thead th")
     expect(headings).to_contain_text(["at 0.45", "at 0.70", "Fast NMS"])
+
+
+def test_its_table_and_explores_do_not_take_each_others_place(visit):
+    page = visit("/compare?sample=horses")
+    for _ in range(2):
+        expect(rows(page).first).to_be_visible()
+        go_to(page, "Explore")
+        page.get_by_role("button", name="Boxes", exact=True).click()
+        expect(page.get_by_label("x1 of box A", exact=True)).to_be_visible()
+        go_to(page, "Compare")

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import Mock
 
 import pytest
@@ -33,7 +34,8 @@ def test_an_ended_session_can_be_found_and_emptied(monkeypatch):
         runtime.stop()
         await runtime.stopped
 
-    asyncio.run(visit())
+    with ThreadPoolExecutor() as pool:  # Playwright's event loop may be running in this thread
+        pool.submit(asyncio.run, visit()).result()
 
 
 def test_uploads_are_released(monkeypatch):
