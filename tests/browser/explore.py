@@ -1,5 +1,6 @@
 """The app around the player, as tests drive it."""
 
+import re
 from urllib.parse import parse_qsl, urlsplit
 
 from playwright.sync_api import expect
@@ -31,9 +32,16 @@ def until(page, holds):
     assert holds()
 
 
+def expect_page(page, name):
+    """Streamlit changes the title before the address, and Back needs the address."""
+    expect(page).to_have_title(f"{name} · NMS Explorer")
+    path = "" if name == "Explore" else name.lower()
+    expect(page).to_have_url(re.compile(rf"^[^?]*/{path}(\?|$)"))
+
+
 def go_to(page, name):
     page.get_by_role("banner").get_by_role("link", name=name).click()
-    expect(page).to_have_title(f"{name} · NMS Explorer")
+    expect_page(page, name)
 
 
 def add_box(player):

@@ -12,6 +12,7 @@ from tests.browser.explore import (
     PAIR,
     add_box,
     address_of,
+    expect_page,
     go_to,
     in_address,
     offline_notice,
@@ -86,11 +87,11 @@ class Visit:
         if len(self.history) > 1:
             self.history.pop()
             self.page.go_back()
-            expect(self.page).to_have_title(f"{self.history[-1]} · NMS Explorer")
+            expect_page(self.page, self.history[-1])
 
     def reload(self):
         self.page.reload()
-        expect(self.page).to_have_title(f"{self.history[-1]} · NMS Explorer")
+        expect_page(self.page, self.history[-1])
 
     def second_tab(self):
         """It opens the same scene, and what is done there stays there."""

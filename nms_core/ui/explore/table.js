@@ -8,9 +8,8 @@ function element(tag, properties = {}, ...children) {
 }
 
 class BoxTable {
-  constructor(store) {
-    this.store = store;
-    const turn = (by) => () => store.link.tell("table", this.table.page + by);
+  constructor() {
+    const turn = (by) => () => this.store.link.tell("table", this.table.page + by);
     this.earlier = element("button", { onclick: turn(-1) }, "Earlier rows");
     this.later = element("button", { onclick: turn(1) }, "Later rows");
     this.place = element("span");
@@ -19,6 +18,12 @@ class BoxTable {
     const add = element("button", { onclick: () => this.add() }, "Add a box");
     const foot = element("footer", {}, add, this.place, this.earlier, this.later);
     this.node = element("section", {}, element("div", {}, this.grid), this.problem, foot);
+  }
+
+  /** The player may come after this table, or take the place of another page's. */
+  askPlayer() {
+    this.store = document.querySelector("nms-player")?.store;
+    if (this.store?.link.state.table < 0) this.store.link.tell("table", 0);
   }
 
   /** Rows are numbered as in the last reply, which deletions on their way will change. */
@@ -69,6 +74,7 @@ class BoxTable {
   }
 
   show({ table, notice }) {
+    this.askPlayer();
     if (!table) return;
     const shape = String([table.names, table.columns]);
     if (shape !== this.shape) {
@@ -94,20 +100,19 @@ class BoxTable {
 }
 
 export default function ({ parentElement }) {
-  const { store } = document.querySelector("nms-player") ?? {};
-  if (!store || parentElement.querySelector("section")) return;
-  const table = new BoxTable(store);
+  if (parentElement.querySelector("section")) return;
+  const table = new BoxTable();
   const listening = new AbortController();
   const { signal } = listening;
   parentElement.append(table.node);
   addEventListener("nms-reply", ({ detail }) => table.show(detail.payload), { signal });
   // A click outside closes the menu, and a field that is taken away gets no blur.
   addEventListener("pointerdown", () => table.commitAll(), { signal, capture: true });
-  store.link.tell("table", 0);
+  table.askPlayer();
   return () => {
     table.commitAll();
     listening.abort();
     table.node.remove();
-    store.link.tell("table", -1);
+    table.store?.link.tell("table", -1);
   };
 }
