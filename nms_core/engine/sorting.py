@@ -7,7 +7,7 @@ from nms_core.model.checks import Floats, Ints
 
 _SHORT = 24  # a run this short is left to insertion
 _MOST_BUCKETS = 1 << 16  # more would not fit the processor's cache,
-_FIRST_ROUND_BUCKETS = 1 << 12  # so more keys than that are spread in two rounds
+_FIRST_ROUND_BUCKETS = 1 << 10  # so more keys than that are spread in two rounds
 
 
 @inner

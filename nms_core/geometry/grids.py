@@ -1,8 +1,8 @@
 """Where a box is filed, and where its neighbours can be.
 
 Boxes are split by size, so that a huge one does not widen every query. Each size has a grid, on
-which a box is filed by its top left corner. A grid wraps around, so that empty space between boxes
-costs nothing. Grids are laid out from a sample: a poor one costs time but changes no answer.
+which a box is filed by its centre. A grid wraps around, so that empty space between boxes costs
+nothing. Grids are laid out from a sample: a poor one costs time but changes no answer.
 """
 
 from typing import Any
@@ -11,10 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nms_core.compiled import float_bits, inner, subroutine, unsigned
-from nms_core.geometry.upright import Box, box_at
+from nms_core.geometry.upright import Box, box_at, centre
 from nms_core.model.checks import Floats, Ints
 
-SIZES = 7  # each holds boxes a quarter as long as the one before
+# Each size holds boxes a quarter as long as the one before. The second is for the longest boxes in
+# the sample, and takes those up to twice as long too, so that strays seldom need another grid.
+SIZES = 7
 MOST_CELLS_PER_BOX = 3
 _SAMPLE = 48
 # As multiples of the largest box on the grid. A row of cells is scanned in one go, so narrow cells
@@ -35,16 +37,15 @@ Grids = NDArray[Any]
 def size_of(box: Box, scale: int) -> Any:
     """The grid for a box. The bits of a float count its doublings, which saves a logarithm."""
     width, height = box[2] - box[0], box[3] - box[1]
-    bits = float_bits(width if width > height else height)
-    return unsigned(min(max((scale - bits) >> 53, 0), SIZES - 1))
+    halvings = (scale - float_bits(width if width > height else height)) >> 52
+    return unsigned(min(max((halvings + 1) >> 1, int(halvings >= 0)), SIZES - 1))
 
 
 @inner
 def cell_along(coordinate: float, per_unit: float) -> int:
     """Before wrapping. It never falls as the coordinate rises, which is all that queries need."""
     position = coordinate * per_unit + 2.0**46
-    position = position if position > 0 else 0.0
-    return int(position if position < 2.0**47 else 2.0**47)
+    return int(min(max(position, 0.0), 2.0**47))
 
 
 @inner
@@ -55,7 +56,8 @@ def cell_at(grid: Any, column: int, row: int) -> int:
 
 @inner
 def cell_of(grid: Any, box: Box) -> int:
-    return cell_at(grid, cell_along(box[0], grid["per_x"]), cell_along(box[1], grid["per_y"]))
+    x, y = centre(box)
+    return cell_at(grid, cell_along(x, grid["per_x"]), cell_along(y, grid["per_y"]))
 
 
 @inner
@@ -70,14 +72,15 @@ def widen_for(grid: Any, box: Box) -> None:
 def _near_along(
     low: float, high: float, longest: float, least_iou: float, drift: float, per_unit: float
 ) -> tuple[int, int]:
-    """Along one axis, the cells where a box can start if it is to exceed that IoU with low:high.
+    """Along one axis, the cells where a box's centre can be if it exceeds that IoU with low:high.
 
     An IoU is at most the shared length over the longer length. The margins cover rounding.
     """
-    length, slack = high - low, drift * 1.000001
-    before = (1.000001 - least_iou) * min(longest, length / least_iou) + slack
-    after = slack - least_iou * length
-    return cell_along(low - before, per_unit), cell_along(high + after, per_unit)
+    length, middle = high - low, (low + high) / 2
+    # The other box can be farthest off if it is as long as this one, or as long as it can be.
+    longer = length / 2 + (0.5 - least_iou) * min(longest, length / least_iou)
+    radius = (max((1 - least_iou) * length, longer) + drift) * 1.000001 + abs(middle) * 1e-15
+    return cell_along(middle - radius, per_unit), cell_along(middle + radius, per_unit)
 
 
 @inner
@@ -124,8 +127,8 @@ def lay_out(grids: Grids, bounds: Floats, rows: Ints) -> tuple[int, int]:
         return 0, 0
     # One size is left for giants that the sample missed, and one for boxes below the typical.
     typical = 2.0 ** float(doublings // max(sized, 1) - 1023)
-    side = min(4.5 * longest, 1e-100 + typical * 4.0 ** (SIZES - 1))
-    scale = float_bits(side)
+    side = min(4 * longest, 1e-100 + typical * 4.0 ** (SIZES - 1))
+    scale = float_bits(side / 2)
     for grid in grids:
         grid["sampled"], grid["width"], grid["height"], grid["drift"] = 0, 0.0, 0.0, 0.0
     for at in sample:

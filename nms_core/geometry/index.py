@@ -31,7 +31,7 @@ from nms_core.geometry.shapes import (
     least_bounds_overlap,
     shape_overlap,
 )
-from nms_core.geometry.upright import Box, box_area, box_at, box_overlap
+from nms_core.geometry.upright import Box, box_area, box_at, box_overlap, centre
 from nms_core.model.checks import Flags, Floats, Ints
 from nms_core.model.errors import InputError
 
@@ -39,7 +39,6 @@ GRID_FROM = 256  # the group size at which grids start to pay
 _CACHED = 20_000  # so many slots stay in the processor's cache; beyond, memory is the limit
 _LOOK_AHEAD = 48  # ranks
 _FEW_SLOTS = 32  # not worth closing ranks for
-_NOWHERE = -np.inf  # as x2, it makes a box overlap nothing
 
 # A group is refused after about this many comparisons, which take a few seconds.
 MOST_WORK = 3_000_000_000
@@ -51,9 +50,12 @@ _TOO_MUCH_WORK = (
 )
 
 # Of the group that is held. Without grids, `cells` is 0 and queries scan the first `scanned` slots,
-# of which about `emptied` hold a box that has been taken out.
+# of which about `emptied` hold a box that has been taken out. For `fetched`, see `_fetch_ahead`.
 _STATE = np.dtype(
-    [(name, "i8") for name in ("start", "cells", "scale", "scanned", "emptied", "work_left")]
+    [
+        (name, "i8")
+        for name in ("start", "cells", "scale", "scanned", "emptied", "fetched", "work_left")
+    ]
 )
 Counts = NDArray[np.uint32]
 
@@ -67,10 +69,10 @@ class SpatialIndex(NamedTuple):
     state: NDArray[Any]  # one _STATE
     grids: Grids
     cell_starts: Counts  # cell c has slots cell_starts[c]:cell_starts[c + 1]
-    bounds: Floats  # 4 × slots: one array for each coordinate, so that a scan vectorises
+    bounds: Floats  # four for each slot; flat, so that a scan vectorises
     rank_at: Counts  # by slot
     slot_of: Counts  # by rank, less the group's first
-    is_out: Flags  # likewise; only a hint
+    is_in: Flags  # by rank
     hit_ranks: Ints  # the answer to the last query
     hit_overlaps: Floats
 
@@ -82,15 +84,15 @@ def new_index(shapes: Shapes, rows: Ints, starts: Ints, ios: bool) -> SpatialInd
         most = max(most, starts[group + 1] - starts[group])
     # One block, which the allocator keeps from call to call where it would give up several.
     scratch = np.empty((9 + MOST_CELLS_PER_BOX) * most + 64)
-    bounds = scratch[: 4 * most].reshape(4, most)
+    bounds = scratch[: 4 * most]
     hit_ranks = scratch[4 * most : 5 * most].view(np.int64)
     hit_overlaps = scratch[5 * most : 6 * most]
     counts = scratch[6 * most :].view(np.uint32)
     rank_at, slot_of, cell_starts = counts[:most], counts[most : 2 * most], counts[2 * most :]
-    state, grids = np.empty(1, _STATE), np.empty(SIZES, GRID)
+    state, grids, is_in = np.empty(1, _STATE), np.empty(SIZES, GRID), np.empty(len(rows), np.bool_)
     return SpatialIndex(
         shapes, rows, starts, ios, ios or not fills_its_bounds(shapes), state, grids,
-        cell_starts, bounds, rank_at, slot_of, np.zeros(most, np.bool_), hit_ranks, hit_overlaps,
+        cell_starts, bounds, rank_at, slot_of, is_in, hit_ranks, hit_overlaps,
     )  # fmt: skip
 
 
@@ -100,15 +102,21 @@ def bounds_of(index: SpatialIndex, rank: int) -> Box:
 
 
 @inner
+def _four_of(slot: int) -> tuple[int, int, int, int]:
+    first = 4 * signed(slot)
+    return unsigned(first), unsigned(first + 1), unsigned(first + 2), unsigned(first + 3)
+
+
+@inner
 def _box_in(index: SpatialIndex, slot: int) -> Box:
-    bounds = index.bounds
-    return bounds[0, slot], bounds[1, slot], bounds[2, slot], bounds[3, slot]
+    bounds, (x1, y1, x2, y2) = index.bounds, _four_of(slot)
+    return bounds[x1], bounds[y1], bounds[x2], bounds[y2]
 
 
 @inner
 def _store(index: SpatialIndex, slot: int, box: Box) -> None:
-    bounds = index.bounds
-    bounds[0, slot], bounds[1, slot], bounds[2, slot], bounds[3, slot] = box
+    bounds, (x1, y1, x2, y2) = index.bounds, _four_of(slot)
+    bounds[x1], bounds[y1], bounds[x2], bounds[y2] = box
 
 
 @inner
@@ -142,7 +150,6 @@ def _sort_into_cells(index: SpatialIndex, start: int, count: int) -> None:
         read_at = rows[at] - first_row if in_a_stretch else at
         index.slot_of[at] = cell = cell_as_read[unsigned(read_at)]
         cell_starts[unsigned(cell + 2)] += 1
-        index.is_out[at] = False
     total = 0
     for cell in range(cells + 2):
         total += cell_starts[cell]
@@ -163,6 +170,9 @@ def load_group(index: SpatialIndex, group: int) -> range:
     """Make this group's boxes, and no others, the ones that queries find. Gives their ranks."""
     start, end, state = index.starts[group], index.starts[group + 1], index.state[0]
     state["start"], state["cells"], state["scanned"], state["emptied"] = start, 0, end - start, 0
+    state["fetched"] = start
+    for rank in range(start, end):
+        index.is_in[unsigned(rank)] = True
     state["work_left"] = MOST_WORK + _WORK_PER_BOX * (end - start)
     if end - start >= GRID_FROM:
         layout = lay_out(index.grids, index.shapes.bounds, index.rows[start:end])
@@ -179,11 +189,8 @@ def load_group(index: SpatialIndex, group: int) -> range:
 @inner
 def take_out(index: SpatialIndex, rank: int) -> None:
     """Leave a box out of the answers to later queries."""
-    state, slot = index.state[0], _slot(index, rank)
-    if state["cells"] or index.rank_at[slot] == rank:  # or else it has lost its slot already
-        index.bounds[2, slot] = _NOWHERE
-        state["emptied"] += 1
-        index.is_out[unsigned(rank - state["start"])] = True
+    index.is_in[unsigned(rank)] = False
+    index.state[0]["emptied"] += 1
 
 
 @inner
@@ -191,10 +198,10 @@ def _close_ranks(index: SpatialIndex) -> None:
     """Without grids: give up the slots of the boxes that have been taken out."""
     state, to = index.state[0], unsigned(0)
     for slot in range(unsigned(state["scanned"])):
-        box = _box_in(index, slot)
-        _store(index, to, box)
-        _assign(index, to, signed(index.rank_at[slot]))
-        to += unsigned(box[2] != _NOWHERE)
+        rank = index.rank_at[slot]
+        _store(index, to, _box_in(index, slot))
+        _assign(index, to, signed(rank))
+        to += unsigned(index.is_in[rank])
     state["scanned"], state["emptied"] = to, 0
 
 
@@ -206,11 +213,13 @@ def put_back(index: SpatialIndex, rank: int, box: Box) -> None:
         home = bounds_of(index, rank)
         grid = index.grids[size_of(home, state["scale"])]
         widen_for(grid, box)
-        grid["drift"] = max(grid["drift"], max(abs(box[0] - home[0]), abs(box[1] - home[1])))
+        (x, y), (home_x, home_y) = centre(box), centre(home)
+        grid["drift"] = max(grid["drift"], abs(x - home_x), abs(y - home_y))
     elif signed(slot) >= state["scanned"] or index.rank_at[slot] != rank:
         _assign(index, unsigned(state["scanned"]), rank)
         state["scanned"] += 1
     _store(index, _slot(index, rank), box)
+    index.is_in[unsigned(rank)] = True
 
 
 @inner
@@ -230,36 +239,27 @@ def _scan(index: SpatialIndex, box: Box, above: float, first: int, end: int, hit
     for step in range(length):
         overlaps[out + step] = box_overlap(box, _box_in(index, base + step), ios)
     for step in range(length):  # no branch: which boxes pass cannot be predicted
-        overlap = overlaps[out + step]
-        overlaps[unsigned(hits)] = overlap
-        index.hit_ranks[unsigned(hits)] = index.rank_at[base + step]
-        hits += overlap > above
+        overlap, rank = overlaps[out + step], index.rank_at[base + step]
+        overlaps[unsigned(hits)], index.hit_ranks[unsigned(hits)] = overlap, rank
+        hits += (overlap > above) & index.is_in[rank]
     index.state[0]["work_left"] -= end - first
     return hits
 
 
 @inner
-def _fetch_ahead(index: SpatialIndex, rank: int, above: float) -> None:
-    """Most methods ask about the next rank that is still in. Have its neighbours on their way."""
-    state, slots = index.state[0], index.bounds.shape[1]
-    start, end = state["start"], state["start"] + state["scanned"]
-    following = min(rank + 1, end - 1)
-    while (
-        following < min(rank + _LOOK_AHEAD, end - 1) and index.is_out[unsigned(following - start)]
-    ):
-        following += 1
-    for later in range(min(rank + 1 + _LOOK_AHEAD, end), min(following + 1 + _LOOK_AHEAD, end)):
-        if not index.is_out[unsigned(later - start)]:
+def _fetch_ahead(index: SpatialIndex, rank: int) -> None:
+    """Most methods go on to the next ranks that are still in. Have their neighbours on the way."""
+    state = index.state[0]
+    end = min(rank + _LOOK_AHEAD, state["start"] + state["scanned"])
+    for later in range(max(state["fetched"], rank + 1), end):
+        if index.is_in[unsigned(later)]:
+            slot = signed(_slot(index, later))
             prefetch(index.shapes.bounds, 4 * index.rows[unsigned(later)] + 2)
-    box = bounds_of(index, following)
-    grid = index.grids[size_of(box, state["scale"])]
-    left, _, top, bottom = cells_near(grid, box, above, index.bounds_ios)
-    for row in range(top, min(bottom, top + 3)):
-        first = signed(index.cell_starts[unsigned(cell_at(grid, left, row))])
-        for slot in range(first, first + 24, 8):  # 8 to a cache line
-            prefetch(index.rank_at, slot)
-            for side in range(4):
-                prefetch(index.bounds, side * slots + slot)
+            prefetch(index.rank_at, slot - 8)
+            prefetch(index.rank_at, slot + 8)
+            for line in range(-4, 5):  # of the cache, with two slots each
+                prefetch(index.bounds, 4 * slot + 8 * line)
+    state["fetched"] = end
 
 
 @inner
@@ -308,10 +308,8 @@ def find_overlaps(index: SpatialIndex, rank: int, above: float) -> range:
         bounds_above = least_bounds_overlap(index.shapes, index.rows[rank], above, index.ios)
     if state["cells"]:
         if state["scanned"] > _CACHED:
-            _fetch_ahead(index, rank, bounds_above)
+            _fetch_ahead(index, rank)
         hits = _scan_grids(index, box, bounds_above)
-        for hit in range(hits if state["scanned"] > _CACHED else 0):
-            prefetch(index.slot_of, index.hit_ranks[hit] - state["start"])
     else:
         if 3 * state["emptied"] > state["scanned"] + _FEW_SLOTS:
             _close_ranks(index)

@@ -19,6 +19,7 @@ Four = tuple[float, float, float, float]
 _LEFT, _RIGHT, _LEFT_Y, _SLOPE, _SIDE = range(1, 21, 4)  # side: 1 or −1, for upper and lower
 COLUMNS = 21
 COST = 60  # of one intersection, in comparisons of upright boxes
+_STEEPEST = 1e100  # a steeper edge has no area under it, and would overflow
 _ROUNDING = 1e-13  # of an area, as a share of the square around the shapes
 
 
@@ -44,10 +45,10 @@ def describe(corners: Floats) -> tuple[Floats, Floats]:
         details[row, 0] = 0.0 if flat else abs(area)
         for edge in range(4):
             x, y, next_x, next_y = xs[edge], ys[edge], xs[(edge + 1) & 3], ys[(edge + 1) & 3]
-            rightwards, run = next_x > x, next_x - x
+            rightwards, run, rise = next_x > x, next_x - x, next_y - y
             details[row, _LEFT + edge], details[row, _RIGHT + edge] = min(x, next_x), max(x, next_x)
             details[row, _LEFT_Y + edge] = y if rightwards else next_y
-            details[row, _SLOPE + edge] = (next_y - y) / run if abs(run) > 1e-200 else 0.0
+            details[row, _SLOPE + edge] = rise / run if _STEEPEST * abs(run) > abs(rise) else 0.0
             details[row, _SIDE + edge] = 1.0 if rightwards == (area > 0) else -1.0
     return bounds, details
 
@@ -58,7 +59,7 @@ def _area_between(details: Floats, row: int, edge: int, other: int, other_edge: 
     left, other_left = details[row, _LEFT + edge], details[other, _LEFT + other_edge]
     right, other_right = details[row, _RIGHT + edge], details[other, _RIGHT + other_edge]
     start = left if left > other_left else other_left
-    width = (right if right < other_right else other_right) - start
+    width = max((right if right < other_right else other_right) - start, 0.0)
     slope, other_slope = details[row, _SLOPE + edge], details[other, _SLOPE + other_edge]
     gap = details[row, _LEFT_Y + edge] - details[other, _LEFT_Y + other_edge]
     first_gap = gap + slope * (start - left) - other_slope * (start - other_left)
@@ -66,7 +67,7 @@ def _area_between(details: Floats, row: int, edge: int, other: int, other_edge: 
     both, crossing = abs(first_gap) + abs(last_gap), first_gap * last_gap
     # A trapezium or, where the edges cross, two triangles.
     mean_gap = both / 2 + (crossing if crossing < 0 else 0.0) / (both + 1e-300)
-    return details[other, _SIDE + other_edge] * width * mean_gap if width > 0 else 0.0
+    return details[other, _SIDE + other_edge] * width * mean_gap
 
 
 @inner

@@ -24,6 +24,11 @@ def box_area(box: Box) -> float:
 
 
 @inner
+def centre(box: Box) -> tuple[float, float]:
+    return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+
+
+@inner
 def _shared_length(low: float, high: float, other_low: float, other_high: float) -> float:
     start = low if low > other_low else other_low
     end = high if high < other_high else other_high
