@@ -3,8 +3,9 @@
 They are known by their attributes, so that none of those libraries is imported.
 """
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, islice
 from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
 
@@ -12,9 +13,11 @@ import numpy as np
 
 from nms_core.formats.common.files import NamedFile
 from nms_core.model import Boxes, Dataset, Detections, GroundTruth, ImageInfo, Masks, Result, Scene
+from nms_core.model.box_formats import as_corners
 from nms_core.model.checks import Flags, Floats, Ints, as_array
 from nms_core.model.corners import corners_of_upright
 from nms_core.model.errors import InputError
+from nms_core.model.wording import some_of
 
 # A list's `Dataset.source`, by whether its items say which image they are.
 _LIST, _NAMED_LIST = "The list", "The list of named images"
@@ -41,14 +44,11 @@ def _declared_boxes(boxes: Any) -> Any:
     """torchvision's BoundingBoxes say which convention they hold."""
     convention = getattr(getattr(boxes, "format", None), "name", "XYXY")
     values = as_array(boxes, "boxes")
-    if convention == "XYXY":
-        return values
     if convention == "XYXYXYXY":
         return values.reshape(-1, 4, 2)
-    if convention not in ("XYWH", "CXCYWH"):
+    if convention not in ("XYXY", "XYWH", "CXCYWH"):
         raise InputError(f"its boxes are {convention}. Convert them to XYXYXYXY first.")
-    low = values[:, :2] - values[:, 2:] * (0.5 if convention == "CXCYWH" else 0.0)
-    return np.hstack([low, low + values[:, 2:]])
+    return as_corners(values, convention.lower())
 
 
 def _from_dict(item: Mapping[str, Any], _: str | None) -> _Item:
@@ -240,11 +240,15 @@ def opened(source: Any, kind: str | None = None) -> Any:
     elif not isinstance(source, list | tuple | Iterator) or isinstance(source, NamedFile):
         return source
     rest = iter(source)
-    first = [item for _, item in zip(range(1), rest, strict=False)]
+    first = list(islice(rest, 1))
     everything = chain(first, rest)  # a stream's photos need not all be in memory
     if first and _adapter(first[0]):
         return _dataset(list(_items(everything, kind)), kind)
     return list(everything)
+
+
+def _ids(side: Dataset[Boxes]) -> list[str]:
+    return [str(image.id) for image in side.images]
 
 
 def pair_by_position(candidates: Dataset[Boxes], truth: Dataset[Boxes]) -> bool:
@@ -252,16 +256,16 @@ def pair_by_position(candidates: Dataset[Boxes], truth: Dataset[Boxes]) -> bool:
     sources = candidates.source, truth.source
     if _LIST not in sources and sources != (_NAMED_LIST, _NAMED_LIST):
         return False
+    file = next((s for s in (candidates, truth) if s.source not in (_LIST, _NAMED_LIST)), None)
     # A table has no row for an empty image, and its rows may lie in any order.
-    files = [side for side in (candidates, truth) if side.source not in (_LIST, _NAMED_LIST)]
-    for table in (side for side in files if all(image.width is None for image in side.images)):
-        ids = [str(image.id) for image in table.images]
-        positions = set(map(str, range(len(truth if table is candidates else candidates))))
+    if file is not None and all(image.width is None for image in file.images):
+        ids = _ids(file)
+        positions = set(map(str, range(len(truth if file is candidates else candidates))))
         if "0" in ids and positions.issuperset(ids):
             return False  # its ids are the positions
         if ids not in (sorted(ids), sorted(ids, key=lambda text: (len(text), text))):
             raise InputError(
-                f"The images of {table.source} are in no order, so a list cannot pair with them"
+                f"The images of {file.source} are in no order, so a list cannot pair with them"
                 ' by position. Sort it, or give each item of the list its "image_id".'
             )
     if len(candidates) != len(truth):
@@ -269,4 +273,14 @@ def pair_by_position(candidates: Dataset[Boxes], truth: Dataset[Boxes]) -> bool:
             f"Lists pair by position, but the candidates have {len(candidates):,} images and the"
             f" ground truth has {len(truth):,}. Give an empty item for an image with no boxes."
         )
+    warn = logging.getLogger("nms_core").warning
+    ours, theirs = _ids(candidates), _ids(truth)
+    if file is not None and len(file) > 1:
+        order = some_of([image.file_name or str(image.id) for image in file.images])
+        warn(
+            f"The list's items name no images, so they are taken in the order of {file.source}:"
+            f' {order}. In any other order the figures are wrong: give each item its "image_id".'
+        )
+    elif _LIST not in sources and ours != theirs and set(ours) == set(theirs):
+        warn("The two lists name the same images in different orders, but lists pair by position.")
     return True

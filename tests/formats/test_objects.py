@@ -7,6 +7,7 @@ import pytest
 import nms_core as nms
 from nms_core import samples
 from nms_core.data import align
+from nms_core.formats.objects import pair_by_position
 
 BOXES = [[0, 0, 10, 10], [20, 20, 40, 40]]
 
@@ -56,6 +57,23 @@ def test_lists_pair_by_position_and_never_by_a_chance_id():
     assert nms.sweep(perfect, list(truth), iou_threshold=[0.9]).ap50 == pytest.approx(1)
     with pytest.raises(nms.InputError, match="have 23 images"):
         align(nms.read(perfect[1:]), truth)
+
+
+def test_a_pairing_by_position_that_may_be_wrong_is_announced(caplog):
+    truth = nms.read(samples.LABELLED_SET.truth)
+    unnamed = [{"boxes": each.boxes, "scores": np.ones(len(each))} for each in truth]
+    named = [each | {"image_id": i.id} for each, i in zip(unnamed, truth.images, strict=True)]
+    labels = [{"boxes": each["boxes"], "image_id": each["image_id"]} for each in named]
+
+    def warnings(candidates, truth):
+        caplog.clear()
+        pair_by_position(nms.read(candidates), nms.read(truth))
+        return caplog.text
+
+    assert f"order of {truth.source}: {truth.images[0].file_name}" in warnings(unnamed, truth)
+    assert "same images in different orders" in warnings(named[::-1], labels)
+    assert warnings(named[::-1], truth) == warnings(named, labels) == ""
+    assert warnings(unnamed, labels) == ""
 
 
 def test_a_tables_row_order_never_decides_the_pairing():
