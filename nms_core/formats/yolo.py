@@ -82,7 +82,7 @@ def _read_at_once(source: Source) -> tuple[Floats, Any] | None:
         values = _NUMBERS.decode(b"[%s]" % text.translate(_TO_COMMAS))
     except msgspec.DecodeError:
         return None
-    numbers = np.frombuffer(struct.pack(f"{len(values)}d", *values))
+    numbers = np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values))
     return (numbers, widths) if widths.min() >= 5 else None
 
 

@@ -36,9 +36,7 @@ def _draw_outlines(parsed: Parsed, nominal: bool, notices: list[str]) -> None:
             outline
             if isinstance(outline, rle.Rle)
             else [
-                (np.reshape(polygon, (-1, 2)) * (size[::-1] if parsed.normalised else 1))
-                .ravel()
-                .tolist()
+                (np.reshape(polygon, (-1, 2)) * (size[::-1] if parsed.normalised else 1)).ravel()
                 for polygon in outline
             ]
             for outline, size in zip(parsed.outlines, sizes, strict=True)
