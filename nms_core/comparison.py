@@ -178,7 +178,7 @@ class Comparison:
         return self._sentences(clauses)
 
     def _loss(self, lane: int, entry: int) -> tuple[str, str, int | None]:
-        """How a run lost a box or lowered its score: a verb, the rest, and the box to blame."""
+        """How a run lost a box or lowered its score: a verb, the rest, and the box that did it."""
         trace, name = self.traces[lane], self._widest.name(entry)
         own, settings = int(self.own(trace, entry)), trace.settings
         if not self._enters[lane, entry]:

@@ -16,7 +16,7 @@ from nms_core.detect.memory import Arrays, Memory
 from nms_core.detect.model import Model, Pixels
 from nms_core.detect.photos import pixels_of
 from nms_core.detect.tiles import windows
-from nms_core.detect.video import Frame, Video, is_video
+from nms_core.detect.video import Video, VideoFrame, is_video
 from nms_core.formats.common import heads, limits
 from nms_core.formats.common.files import File, Sources, gather, split_name
 from nms_core.formats.common.photos import Photos, is_photo
@@ -65,14 +65,14 @@ class Detected(NamedTuple):
     skipped: tuple[str, ...]
 
 
-class _Picture(NamedTuple):
+class _Pending(NamedTuple):
     image: ImageInfo
     file: File
     key: str  # in the memory
     content: Pixels | Arrays  # to be detected, or remembered
 
 
-_Outcome: TypeAlias = _Picture | InputError
+_Outcome: TypeAlias = _Pending | InputError
 
 
 def find_media(sources: Sources) -> list[File]:
@@ -166,11 +166,11 @@ class DetectionRun:
         try:
             content = "" if self._memory is None else hashlib.sha256(file.read()).hexdigest()
             key = f"{self._key} {content}"
-            return _Picture(ImageInfo(name, name), file, key, self._recall(key) or pixels_of(file))
+            return _Pending(ImageInfo(name, name), file, key, self._recall(key) or pixels_of(file))
         except InputError as error:
             return error
 
-    def _frames(self, name: str, video: Video) -> Iterator[_Picture]:
+    def _frames(self, name: str, video: Video) -> Iterator[_Pending]:
         """Named as Ultralytics names them. A lone video's ids are its frame numbers, as in MOT."""
         stem = name.removesuffix(name[-len(split_name(name)[2]) :])
         if sum(other.startswith(f"{stem}.") for other, _ in self._sources) > 1:
@@ -180,7 +180,9 @@ class DetectionRun:
             if own not in self._done:
                 image = ImageInfo(number if len(self._sources) == 1 else own, own, group=name)
                 key = "" if self._memory is None else f"{self._key} {video.fingerprint} {number}"
-                yield _Picture(image, Frame(own, video, number), key, self._recall(key) or pixels)
+                yield _Pending(
+                    image, VideoFrame(own, video, number), key, self._recall(key) or pixels
+                )
 
     def _pictures(self, readers: ThreadPoolExecutor) -> Iterator[_Outcome | Future[_Outcome]]:
         """Those that are left. One damaged file must not cost the rest of a long run."""
@@ -195,7 +197,7 @@ class DetectionRun:
             elif name not in self._done:
                 yield readers.submit(self._photo, name, source)
 
-    def _finish(self, picture: _Picture) -> None:
+    def _finish(self, picture: _Pending) -> None:
         if isinstance(picture.content, dict):
             arrays = picture.content
             self.remembered += 1
@@ -218,7 +220,7 @@ class DetectionRun:
                 coming = ahead.popleft()
                 outcome = coming.result() if isinstance(coming, Future) else coming
                 skipped = str(outcome) if isinstance(outcome, InputError) else None
-                if isinstance(outcome, _Picture):
+                if isinstance(outcome, _Pending):
                     self._finish(outcome)
                 elif skipped in self._skipped:  # before the run was stopped
                     continue

@@ -90,7 +90,7 @@ class Video:
 
 
 @dataclass(frozen=True)
-class Frame:
+class VideoFrame:
     """A frame as a photo's file, decoded when it is read."""
 
     name: str

@@ -90,7 +90,7 @@ class YoloModel:
         size = self._network.input_shape[0]
         return size if isinstance(size, int) else 1
 
-    def _settled_layout(self, asked: str | None) -> heads.Layout:
+    def _settled_layout(self, asked: str | None) -> heads.HeadLayout:
         """From one run on a made-up picture: a layout does not depend on the input."""
         name = self._network.name
         blotches = np.random.default_rng(0).integers(0, 256, (16, 16, 3), np.uint8)

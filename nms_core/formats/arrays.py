@@ -13,8 +13,8 @@ from nms_core.formats.common import heads, limits, rle
 from nms_core.formats.common.files import File, is_npz, split_name, zipped_files
 from nms_core.formats.common.heads import Array
 from nms_core.formats.common.parsed import (
-    Classes,
     Coder,
+    Labels,
     Parsed,
     box_array,
     classes_of,
@@ -76,11 +76,11 @@ def _parsed(source: Source, id: str, boxes: Array, **columns: Any) -> Parsed:
     )
 
 
-def _classes(labels: Array, count: int) -> Classes:
+def _classes(labels: Array, count: int) -> Labels:
     checks.check_rows(labels, count, "labels")
     if labels.dtype.kind == "U":
         return classes_of(labels.tolist())
-    return Classes(checks.checked_labels(labels, count)[0], {})
+    return Labels(checks.checked_labels(labels, count)[0], {})
 
 
 def _from_table(source: Source, id: str, table: Array) -> Parsed:
@@ -118,7 +118,7 @@ def _from_head(source: Source, id: str, array: Array) -> Parsed:
         source,
         id,
         found.boxes if found.corners is None else found.corners,
-        classes=Classes(found.labels, {}),
+        classes=Labels(found.labels, {}),
         scores=found.scores,
         objectness=found.objectness,
         notices=list(notices),

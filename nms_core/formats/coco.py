@@ -14,8 +14,8 @@ from nms_core.formats.common import jsonfile, rle
 from nms_core.formats.common.boxes import turned
 from nms_core.formats.common.doubts import is_harmless, sets_rows_apart
 from nms_core.formats.common.parsed import (
-    Classes,
     Coder,
+    Labels,
     Parsed,
     classes_from_codes,
     classes_of,
@@ -185,7 +185,7 @@ def _images(columns: _Columns, listed: list[_Image], stem: str) -> tuple[list[Im
     return [infos[at] for at in first], codes[len(listed) :][image_of]
 
 
-def _classes(columns: _Columns, categories: list[_Category]) -> Classes:
+def _classes(columns: _Columns, categories: list[_Category]) -> Labels:
     names = {number_or_text(c.id): tidy(str(c.name)) for c in categories if c.name is not None}
     classes = classes_from_codes(columns.class_codes, columns.class_ids)
     if classes.numbered:
@@ -288,7 +288,7 @@ def _read(source: Source) -> list[Parsed]:
     return [parsed]
 
 
-def _sources(columns: _Columns, listed: Any, where: Callable[..., str]) -> Classes | None:
+def _sources(columns: _Columns, listed: Any, where: Callable[..., str]) -> Labels | None:
     """`listed` are the names of all sources in their order, where this product wrote the file."""
     values = columns.further.get("source")
     if not values or not _given(np.array([v is None for v in values]), "source", where):
@@ -297,7 +297,7 @@ def _sources(columns: _Columns, listed: Any, where: Callable[..., str]) -> Class
         return classes_of(map(str, values))
     coder = Coder()
     coder(map(str, listed))
-    return Classes(coder(map(str, values)), dict(enumerate(coder.values)))
+    return Labels(coder(map(str, values)), dict(enumerate(coder.values)))
 
 
 def _is_results(source: Source) -> bool:

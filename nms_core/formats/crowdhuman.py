@@ -25,7 +25,7 @@ class _Person(msgspec.Struct):
     extra: _Extra = msgspec.field(default_factory=_Extra)
 
 
-class _Image(msgspec.Struct):
+class _Line(msgspec.Struct):
     id: str | int = msgspec.field(name="ID")
     width: float | None = None
     height: float | None = None
@@ -33,7 +33,7 @@ class _Image(msgspec.Struct):
     dtboxes: list[_Person] | None = None
 
 
-def _side(source: Source, images: list[tuple[jsonfile.Path, _Image]], key: str) -> Parsed:
+def _side(source: Source, images: list[tuple[jsonfile.Path, _Line]], key: str) -> Parsed:
     rows = [
         (at, n, person)
         for at, (_, image) in enumerate(images)
@@ -66,7 +66,7 @@ def _side(source: Source, images: list[tuple[jsonfile.Path, _Image]], key: str) 
 
 
 def _read(source: Source) -> list[Parsed]:
-    images = jsonfile.decode_each(source, _Image)
+    images = jsonfile.decode_each(source, _Line)
     keys = [k for k in ("dtboxes", "gtboxes") if any(getattr(i, k) is not None for _, i in images)]
     return list(map(partial(_side, source, images), keys or ["gtboxes"]))
 

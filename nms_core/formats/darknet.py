@@ -9,22 +9,22 @@ from nms_core.formats.common.source import Format, Source
 from nms_core.model import ImageInfo
 
 
-class _Box(msgspec.Struct):
+class _RelativeBox(msgspec.Struct):
     center_x: float
     center_y: float
     width: float
     height: float
 
 
-class _Object(msgspec.Struct):
-    relative_coordinates: _Box
+class _Detection(msgspec.Struct):
+    relative_coordinates: _RelativeBox
     confidence: float
     class_id: int | None = None
     name: str | None = None
 
 
 class _Frame(msgspec.Struct):
-    objects: list[_Object]
+    objects: list[_Detection]
     frame_id: int = 0
     filename: str | None = None
 

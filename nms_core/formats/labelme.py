@@ -39,7 +39,7 @@ class _Shape(msgspec.Struct):
     flags: dict[str, Any] | None = None
 
 
-class _Document(msgspec.Struct, rename="camel"):
+class _LabelFile(msgspec.Struct, rename="camel"):
     shapes: list[_Shape]
     image_path: str | None = None
     image_data: bytes | None = None
@@ -63,7 +63,7 @@ def _drawn(source: Source, at: int, shape: _Shape) -> Drawn | None:
 
 
 def _read(source: Source) -> list[Parsed]:
-    document = jsonfile.decode(source, _Document)
+    document = jsonfile.decode(source, _LabelFile)
     shapes = [_drawn(source, at, shape) for at, shape in enumerate(document.shapes)]
     _, stem, suffix = split_name(document.image_path or "")
     image = image_info(

@@ -6,7 +6,7 @@ import numpy as np
 
 from nms_core.formats.common import cells
 from nms_core.formats.common.columns import Layout
-from nms_core.formats.common.parsed import Classes, Parsed, number_or_text
+from nms_core.formats.common.parsed import Labels, Parsed, number_or_text
 from nms_core.formats.common.rows import Rows, unnamed_opening
 from nms_core.formats.common.source import Format, Source
 
@@ -45,7 +45,7 @@ def _read(source: Source) -> list[Parsed]:
     if opening.width > 7 and number_or_text(first[7]) != -1 and not has_world_position:
         roles["class"] = 7
     parsed = Rows(source, opening, Layout([2, 3, 4, 5], roles, opening.width, "xywh")).read()
-    parsed.classes = parsed.classes or Classes(np.full(len(parsed.boxes), _PEDESTRIAN), {})
+    parsed.classes = parsed.classes or Labels(np.full(len(parsed.boxes), _PEDESTRIAN), {})
     parsed.normalised, parsed.reading = False, ""
 
     has_tracks, scores = number_or_text(first[1]) != -1, parsed.scores

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from nms_core.formats.common import limits, photos, rle
 from nms_core.formats.common.files import File, split_name
-from nms_core.formats.common.parsed import Classes, Parsed, box_array
+from nms_core.formats.common.parsed import Labels, Parsed, box_array
 from nms_core.formats.common.questions import Reading, UnclearReading
 from nms_core.formats.common.source import Declared, Format, Source
 from nms_core.model import ImageInfo
@@ -142,7 +142,7 @@ def _with_classes(parsed: Parsed, values: Ints, per_class: int) -> None:
     whole_class = values < per_class if per_class == 1000 else values % per_class == 0
     kept = ~whole_class | (labels >= _FIRST_COUNTABLE)
     parsed.boxes, parsed.masks = parsed.boxes[kept], parsed.masks.take(kept)
-    parsed.classes = Classes(labels[kept], {})
+    parsed.classes = Labels(labels[kept], {})
     parsed.ignored = values[kept] == _MOTS_IGNORED
     parsed.crowd = parsed.ignored | whole_class[kept]
     parsed.reading = f"each value as class × {per_class} + instance"

@@ -13,7 +13,7 @@ import numpy as np
 
 from nms_core.formats.common import jsonfile, limits, rle
 from nms_core.formats.common.files import NamedFile
-from nms_core.formats.common.parsed import Classes, Parsed, image_info
+from nms_core.formats.common.parsed import Labels, Parsed, image_info
 from nms_core.formats.common.photos import photo_size
 from nms_core.formats.common.source import Format, Source
 from nms_core.model import Boxes, Detections, GroundTruth, Scene
@@ -149,7 +149,7 @@ def to_bytes(scene: Scene, photo: bool = True) -> bytes:
     return b"{\n" + b",\n".join(lines) + b"\n}\n"
 
 
-def _classes(rows: list[Any], written: _Names, numbered: bool, texts: set[str]) -> Classes:
+def _classes(rows: list[Any], written: _Names, numbered: bool, texts: set[str]) -> Labels:
     """`texts` are the classes written as text anywhere in the scene, so both sides agree."""
     names = _read_names(written)
     unlisted = sorted(texts - set(names.values()))
@@ -158,7 +158,7 @@ def _classes(rows: list[Any], written: _Names, numbered: bool, texts: set[str]) 
     names.update(zip(free, unlisted, strict=False))
     label_of = {name: label for label, name in names.items()}
     labels = np.array([label_of.get(row.label, row.label) for row in rows], np.int64)
-    return Classes(labels, names, numbered and not unlisted)
+    return Labels(labels, names, numbered and not unlisted)
 
 
 def _places(rows: list[Any], where: Callable[[int], str]) -> Floats:
@@ -287,7 +287,7 @@ def _read(source: Source) -> list[Parsed]:
             [image],
             (items.boxes if items.corners is None else items.corners).copy(),
             lambda row: f"{source.name}, row {row}",
-            classes=Classes(items.labels, dict(items.class_names), items.numbered),
+            classes=Labels(items.labels, dict(items.class_names), items.numbered),
             masks=items.masks,
             normalised=False,
             **columns,
@@ -295,7 +295,7 @@ def _read(source: Source) -> list[Parsed]:
 
     found = scene.detections
     photos = [] if scene.photo is None else [NamedFile(f"{source.stem}.jpg", scene.photo)]
-    sources = None if found.sources is None else Classes(found.sources, dict(found.source_names))
+    sources = None if found.sources is None else Labels(found.sources, dict(found.source_names))
     scored = {"scores": found.scores, "objectness": found.objectness, "sources": sources}
     sides = [part(found, **scored, scene=scene, photos=photos)]
     if scene.truth is not None:

@@ -15,7 +15,7 @@ from nms_core.model import Boxes, Dataset
 from nms_core.model.errors import InputError
 
 
-class _Box(msgspec.Struct):
+class _Corners(msgspec.Struct):
     x1: float
     y1: float
     x2: float
@@ -32,23 +32,23 @@ class _Points(msgspec.Struct):
 
 
 class _Result(msgspec.Struct):
-    box: _Box
+    box: _Corners
     confidence: float
     class_id: int | None = msgspec.field(name="class", default=None)
     name: str | None = None
     segments: _Points | None = None
 
 
-class _Image(msgspec.Struct):
+class _ImageResults(msgspec.Struct):
     results: list[_Result]
     shape: tuple[float | None, float | None] = (None, None)  # height, width
 
 
 class _Reply(msgspec.Struct):
-    images: list[_Image]
+    images: list[_ImageResults]
 
 
-def _parse(source: Source, id: str, path: jsonfile.Path, image: _Image) -> Parsed:
+def _parse(source: Source, id: str, path: jsonfile.Path, image: _ImageResults) -> Parsed:
     def where(row: int) -> str:
         return jsonfile.place(source, *path, row, "box")
 
@@ -78,8 +78,10 @@ def _read(source: Source) -> list[Parsed]:
         return [_parse(source, source.image_id(n), ("images", n, "results"), i) for n, i in images]
     if re.match(r"\s*\[\s*\[", source.opening_text):
         lists = enumerate(jsonfile.decode(source, list[list[_Result]]))
-        return [_parse(source, source.image_id(n), (n,), _Image(results)) for n, results in lists]
-    return [_parse(source, source.stem, (), _Image(jsonfile.decode(source, list[_Result])))]
+        return [
+            _parse(source, source.image_id(n), (n,), _ImageResults(results)) for n, results in lists
+        ]
+    return [_parse(source, source.stem, (), _ImageResults(jsonfile.decode(source, list[_Result])))]
 
 
 def _recognises(source: Source) -> bool:

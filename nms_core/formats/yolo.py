@@ -14,7 +14,7 @@ import numpy as np
 from nms_core.formats.common import cells, limits, yolo_layouts
 from nms_core.formats.common.boxes import BOX_FORMATS, are_corners, refuse_bent_corners, to_corners
 from nms_core.formats.common.columns import FORMAT_NAMES, looks_like_header
-from nms_core.formats.common.parsed import Classes, Parsed
+from nms_core.formats.common.parsed import Labels, Parsed
 from nms_core.formats.common.per_image import fractions_of, lines_of, per_image
 from nms_core.formats.common.questions import Reading, UnclearReading
 from nms_core.formats.common.rle import outline_boxes
@@ -260,7 +260,7 @@ def _settle(files: list[_File], declared: Declared) -> list[Parsed]:
             boxes[start:end],
             partial(_where, file.source),
             checked=sound,
-            classes=Classes(labels[start:end], {}),
+            classes=Labels(labels[start:end], {}),
             scores=None if scores is None else scores[start:end],
             outlines=outlines and outlines[start:end],
             reading=f"each row as {layout.title}{because}",

@@ -28,7 +28,7 @@ class Request(msgspec.Struct):
     visit: str = ""  # names one stay at one address; none before the browser has spoken
     presenting: bool = False
     revealed: bool = False  # the exercise's answer
-    picks: list[int] = []  # the rows that were picked at that moment
+    picks: list[int] = []  # the rows that were picked by then
     switches: dict[str, bool | int | str] = {}
     player: Any = None  # the player's own message
     have: str = ""  # the name of the page that the browser holds

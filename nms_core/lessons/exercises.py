@@ -134,7 +134,7 @@ class NextSentinel(Prediction):
         return Marking(correct, f"{_opening(correct, picked)}: {name} is next.", reasons)
 
 
-class Survivors(Prediction):
+class KeptBoxes(Prediction):
     """Name the boxes that are kept. A second lane is the method to contrast the answer with."""
 
     many, held_at, revealed_at = True, 0, -1

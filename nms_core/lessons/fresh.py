@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from nms_core.lessons.exercises import Challenge, NextSentinel, Prediction, Survivors
+from nms_core.lessons.exercises import Challenge, KeptBoxes, NextSentinel, Prediction
 from nms_core.lessons.lesson import LessonPart
 from nms_core.lessons.pictures import drawn, illustrated
 from nms_core.model import Detections, GroundTruth, Scene
@@ -101,7 +101,7 @@ def _reshuffled(scene: Scene, rng: Generator) -> Scene:
 def _ask(part: LessonPart, scene: Scene) -> Prediction | Challenge:
     if part.exercise == "threshold":
         return Challenge(scene, part.lanes[:1], part.sliders[0])
-    return (NextSentinel if part.exercise == "sentinel" else Survivors)(scene, part.lanes)
+    return (NextSentinel if part.exercise == "sentinel" else KeptBoxes)(scene, part.lanes)
 
 
 def _new_scene(part: LessonPart, rng: Generator) -> Scene:

@@ -8,7 +8,7 @@ from nms_core.model import Detections
 from nms_core.model.errors import InputError
 from nms_core.tuning import wording
 from nms_core.tuning.frameworks import Snippet, Target
-from nms_core.tuning.frameworks.common.plan import Output, PerClass, Plan
+from nms_core.tuning.frameworks.common.plan import ByClass, Output, Plan
 
 if TYPE_CHECKING:
     from nms_core.tuning.advice import Advice
@@ -63,12 +63,12 @@ def export_code(
     target: Target,
     items: Detections,
     settings: Settings,
-    overrides: PerClass | None = None,
+    overrides: ByClass | None = None,
     advice: "Advice | None" = None,
 ) -> Export:
     """With `advice`, a library that lacks the settings or sees other candidates is tuned anew."""
 
-    def plan_for(chosen: Settings, by_class: PerClass | None = None) -> Plan:
+    def plan_for(chosen: Settings, by_class: ByClass | None = None) -> Plan:
         return Plan.of(chosen, Output.of(items), by_class, advice.classes if advice else None)
 
     plan = plan_for(settings, overrides)

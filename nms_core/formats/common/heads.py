@@ -40,7 +40,7 @@ Array = NDArray[Any]
 Size = tuple[int, int]  # width, height
 
 
-class Layout(NamedTuple):
+class HeadLayout(NamedTuple):
     """Where a head's numbers lie. Angles, mask coefficients and keypoints follow the scores."""
 
     head: str
@@ -192,7 +192,7 @@ def _recognise_grid(rows: Array, turned: bool) -> str:
     return "yolox-decoded" if fills_square_grids(count) and rows[:, 4].min() < 1 else "yolov5"
 
 
-def layout_of(array: Array, head: str | None = None, classes: int | None = None) -> Layout:
+def layout_of(array: Array, head: str | None = None, classes: int | None = None) -> HeadLayout:
     """`head` and `classes` are what is declared. The rest is recognised from the numbers."""
     if head is not None and head not in HEADS:
         raise InputError(f"head must be one of {', '.join(HEADS)}, not {head!r}.")
@@ -203,7 +203,7 @@ def layout_of(array: Array, head: str | None = None, classes: int | None = None)
             head = head or _recognise_list(matrix)
             if head == "end-to-end-obb" and matrix.shape[1] != 7:
                 raise InputError(f"A head that is {HEADS[head]} has 7 columns, unlike this array.")
-            return Layout(head, False, None)
+            return HeadLayout(head, False, None)
     elif head in ("end-to-end", "end-to-end-obb"):
         raise InputError(
             "An end-to-end head has a score and a class after each box, unlike this array of"
@@ -219,7 +219,7 @@ def layout_of(array: Array, head: str | None = None, classes: int | None = None)
             f"A head of {HEADS[head]} would have more columns of scores than this array of shape"
             f" {array.shape}."
         )
-    return Layout(head, turned, classes or available)
+    return HeadLayout(head, turned, classes or available)
 
 
 def recognise(array: Array) -> str:
@@ -227,7 +227,7 @@ def recognise(array: Array) -> str:
     return layout_of(array).head
 
 
-def rows_of(array: Array, layout: Layout) -> Array:
+def rows_of(array: Array, layout: HeadLayout) -> Array:
     """One row for each box."""
     return _matrix(array).T if layout.turned else _matrix(array)
 
@@ -283,7 +283,7 @@ def to_image(head: str, input_size: Size | None, boxes: Floats, image_size: Size
 
 
 def _passing(
-    rows: Array, layout: Layout, score_threshold: float, best_class: bool
+    rows: Array, layout: HeadLayout, score_threshold: float, best_class: bool
 ) -> tuple[Ints, Array, Array]:
     """The row, class and score of each candidate."""
     first = 5 if layout.head in _WITH_OBJECTNESS else 4
@@ -321,7 +321,7 @@ def _shapes(head: str, boxes: Floats, angles: Array) -> Floats:
 
 def candidates(
     rows: Array,
-    layout: Layout,
+    layout: HeadLayout,
     input_size: Size | None,
     image_size: Size | None = None,
     score_threshold: float = SCORE_THRESHOLD,

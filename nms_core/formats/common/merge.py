@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from nms_core.formats.common import limits
 from nms_core.formats.common.naming import joined_images, keep_namesakes_apart
-from nms_core.formats.common.parsed import Classes, Coder, Parsed, classes_from_codes
+from nms_core.formats.common.parsed import Coder, Labels, Parsed, classes_from_codes
 from nms_core.formats.common.units import SizeFinder, to_pixels
 from nms_core.model import Boxes, Dataset, Detections, GroundTruth
 from nms_core.model.corners import corners_of_upright
@@ -22,7 +22,7 @@ def _joined(arrays: Sequence[Any]) -> NDArray[Any]:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
-def _joined_classes(each: list[Classes]) -> Classes:
+def _joined_classes(each: list[Labels]) -> Labels:
     """By number where the files agree on their numbers, and otherwise by name."""
     if len(each) == 1:
         return each[0]
@@ -31,7 +31,7 @@ def _joined_classes(each: list[Classes]) -> Classes:
     for given in {id(classes.names): classes.names for classes in each}.values():
         agree &= all(names.setdefault(label, name) == name for label, name in given.items())
     if agree:
-        return Classes(_joined([classes.labels for classes in each]), names)
+        return Labels(_joined([classes.labels for classes in each]), names)
     coder, codes = Coder(), []
     for classes in each:
         distinct, group = np.unique(classes.labels, return_inverse=True)
@@ -39,8 +39,8 @@ def _joined_classes(each: list[Classes]) -> Classes:
     return classes_from_codes(_joined(codes), coder.values)
 
 
-def _classes(files: list[Parsed], notices: list[str]) -> Classes:
-    each = [p.classes or Classes(np.zeros(len(p.boxes), np.int64), {}) for p in files]
+def _classes(files: list[Parsed], notices: list[str]) -> Labels:
+    each = [p.classes or Labels(np.zeros(len(p.boxes), np.int64), {}) for p in files]
     merged = _joined_classes(each)
     respelled = sorted({phrase for classes in (*each, merged) for phrase in classes.respelled})
     if respelled:

@@ -21,7 +21,7 @@ _WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:\.0*|,0+)?")
 Size = tuple[int, int]
 
 
-class Classes(NamedTuple):
+class Labels(NamedTuple):
     labels: Ints
     names: dict[int, str]
     numbered: bool = True
@@ -37,10 +37,10 @@ class Parsed:
     where: Callable[[int], str]  # the file, line and column of a row
     box_format: str | None = "xyxy"  # None where the file leaves it open
     image_of: Ints | None = None  # for each row; None where all belong to the first image
-    classes: Classes | None = None
+    classes: Labels | None = None
     scores: Floats | None = None
     objectness: Floats | None = None
-    sources: Classes | None = None  # the model, flip or tile of each row
+    sources: Labels | None = None  # the model, flip or tile of each row
     crowd: Flags | None = None
     ignored: Flags | None = None
     masks: Masks | None = None
@@ -114,26 +114,26 @@ def _usual_spellings(names: list[str], counts: Ints) -> dict[str, str]:
     return usual
 
 
-def classes_from_codes(codes: Ints, values: Sequence[Any]) -> Classes:
+def classes_from_codes(codes: Ints, values: Sequence[Any]) -> Labels:
     """Row i has the class `values[codes[i]]`: all numbers, or else all taken as names."""
     distinct = [number_or_text(value) for value in values]
     if all(isinstance(value, int) for value in distinct):
-        return Classes(np.array(distinct, np.int64)[codes], {})
+        return Labels(np.array(distinct, np.int64)[codes], {})
     texts = [str(value) or "unnamed" for value in distinct]
     usual = _usual_spellings(texts, np.bincount(codes, minlength=len(texts)))
     names = sorted(set(usual.values()))
     label_of = {name: label for label, name in enumerate(names)}
     labels = np.array([label_of[usual[text]] for text in texts], np.int64)
     respelled = tuple(f"{shown(old)} as {shown(new)}" for old, new in usual.items() if old != new)
-    return Classes(labels[codes], dict(enumerate(names)), False, respelled)
+    return Labels(labels[codes], dict(enumerate(names)), False, respelled)
 
 
-def classes_of(values: Iterable[Any]) -> Classes:
+def classes_of(values: Iterable[Any]) -> Labels:
     coder = Coder()
     return classes_from_codes(coder(values), coder.values)
 
 
-def with_names(numbers: Classes, names: Classes) -> Classes:
+def with_names(numbers: Labels, names: Labels) -> Labels:
     """Join a column of class numbers and one of names. Where they disagree, the names hold."""
     if names.numbered:
         return numbers
@@ -142,12 +142,12 @@ def with_names(numbers: Classes, names: Classes) -> Classes:
     if not numbers.numbered or (name_of[group] != names.labels).any():
         return names
     texts = [names.names[label] for label in name_of.tolist()]
-    return Classes(
+    return Labels(
         numbers.labels, dict(zip(distinct.tolist(), texts, strict=True)), True, names.respelled
     )
 
 
-def named_classes(numbers: Sequence[int | None], names: Sequence[str | None]) -> Classes | None:
+def named_classes(numbers: Sequence[int | None], names: Sequence[str | None]) -> Labels | None:
     """For formats that give each box a class number, a name or both."""
     known = {number: name for number, name in zip(numbers, names, strict=True) if name}
     known.pop(None, None)
@@ -158,7 +158,7 @@ def named_classes(numbers: Sequence[int | None], names: Sequence[str | None]) ->
     return None if set(named) == {None} else classes_of("" if n is None else n for n in named)
 
 
-def rows_of_class(classes: Classes | None, name: str) -> Flags | None:
+def rows_of_class(classes: Labels | None, name: str) -> Flags | None:
     if classes is None:
         return None
     labels = [label for label, own in classes.names.items() if own.lower() == name.lower()]

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from nms_core.formats import coco, yolo
 from nms_core.formats.common import declarations, jsonfile, limits, xmlfile
 from nms_core.formats.common.boxes import check_and_convert, settle_format
 from nms_core.formats.common.files import ZIP_MAGIC, File, siblings_name, split_name
@@ -26,7 +27,7 @@ _BOX_FORMAT_UNUSED = "--box-format was not applied to files that state their own
 
 
 @dataclass
-class Found:
+class ParsedFiles:
     files: list[Parsed] = field(default_factory=list)
     declared: list[Declared] = field(default_factory=list)
     formats: dict[str, str] = field(default_factory=dict)  # by file
@@ -71,15 +72,15 @@ def _holds_nothing(source: Source) -> bool:
     return source.is_blank or (source.file.size < 99 and source.opening.split() == [b"[]"])
 
 
-def _above(found: Found, name: str) -> Declared:
+def _above(found: ParsedFiles, name: str) -> Declared:
     """What the nearest YAML file in or above a file's folder says of its rows."""
     stating = [d for d in found.declared if d.keypoints or d.task]
     above = [d for d in stating if name.startswith(d.file.rpartition("/")[0])]
     return max(above, key=lambda d: (d.file.count("/"), bool(d.keypoints)), default=Declared())
 
 
-class _Parser:
-    def __init__(self, found: Found, answers: Answers, options: dict[str, Any]) -> None:
+class _FileParser:
+    def __init__(self, found: ParsedFiles, answers: Answers, options: dict[str, Any]) -> None:
         self.found, self.answers, self.options = found, answers, options
         self.boxes = 0
         self.blank: list[Source] = []
@@ -152,7 +153,7 @@ class _Parser:
         for parsed in found.files if self.blank else ():
             if [image.id for image in parsed.images] == [split_name(parsed.name)[1]]:
                 models[siblings_name(parsed.name)] = parsed
-        only_yolo = set(found.formats.values()) <= {"YOLO text"}
+        only_yolo = set(found.formats.values()) <= {yolo.FORMAT.title}
         for source in self.blank:
             model = models.get(siblings_name(source.name))
             if source.is_blank and not (model or (only_yolo and source.suffix == ".txt")):
@@ -164,10 +165,10 @@ class _Parser:
                 parsed.scope, parsed.normalised = model.scope, model.normalised
             elif source.is_blank:
                 parsed.scope, parsed.normalised = source.folder, True
-                found.formats[source.name] = "YOLO text"
+                found.formats[source.name] = yolo.FORMAT.title
             else:
                 parsed.images, parsed.scores, parsed.undecided = [], np.empty(0), False
-                found.formats[source.name] = "COCO results"
+                found.formats[source.name] = coco.RESULTS.title
             found.files.append(parsed)
 
 
@@ -184,10 +185,10 @@ def parse_files(
     answers: Answers,
     progress: Progress | None,
     **options: Any,
-) -> Found:
+) -> ParsedFiles:
     """`declared` are the class names and shapes that were given apart from the files."""
-    found = Found(declared=[d._replace(file=d.file.rpartition("/")[2]) for d in declared])
-    parser = _Parser(found, answers, options)
+    found = ParsedFiles(declared=[d._replace(file=d.file.rpartition("/")[2]) for d in declared])
+    parser = _FileParser(found, answers, options)
     total, done, reported = sum(file.size for file in files) or 1, 0, -1.0
 
     def report(fraction: float) -> None:

@@ -26,7 +26,7 @@ from nms_core.formats.common.files import (
 from nms_core.formats.common.merge import merge
 from nms_core.formats.common.naming import telling_apart
 from nms_core.formats.common.parsed import Parsed, Size
-from nms_core.formats.common.parsing import Answers, Found, Progress, parse_files
+from nms_core.formats.common.parsing import Answers, ParsedFiles, Progress, parse_files
 from nms_core.formats.common.photos import NameIndex, Photos, find_photos, image_names, is_photo
 from nms_core.formats.common.questions import TablePreview, UnclearReading
 from nms_core.formats.common.source import Declared, Source
@@ -103,7 +103,7 @@ def _masks_among(pictures: list[File], must_be_named: bool, kind: Kind | None) -
 
 def _parse(
     files: list[File], kind: Kind | None, parse: "partial[Found]"
-) -> tuple[Found, list[File]]:
+) -> tuple[ParsedFiles, list[File]]:
     """The boxes and the photos. Masks are read where no other file gives ground truth."""
     pictures, others = _sort_out(files)
     found = parse(others)
@@ -117,7 +117,7 @@ def _parse(
     return found, [file for file in pictures if file.name not in not_photos]
 
 
-def _notices(found: Found, has_photos: bool) -> list[str]:
+def _notices(found: ParsedFiles, has_photos: bool) -> list[str]:
     """Raises where there is nothing to go on with."""
     notices = [notice for parsed in found.files for notice in parsed.notices]
     if found.refusals and not found.files:
@@ -140,7 +140,7 @@ def _notices(found: Found, has_photos: bool) -> list[str]:
     return notices
 
 
-def _name_classes(found: Found, given: list[Declared], notices: list[str]) -> None:
+def _name_classes(found: ParsedFiles, given: list[Declared], notices: list[str]) -> None:
     """Names that are given apply to every numbered class; those found, to the nearest files."""
     lists = {each.file: each.names for each in given or found.declared if each.names is not None}
 
@@ -231,7 +231,7 @@ def _title(names: Iterable[str]) -> str:
     return "/".join(shared_steps(files)) or some_of(files, most=1)
 
 
-def _readings(found: Found, used: Iterable[Parsed]) -> tuple[str, ...]:
+def _readings(found: ParsedFiles, used: Iterable[Parsed]) -> tuple[str, ...]:
     alike = defaultdict(list)
     for parsed in used:
         if len(parsed.boxes):

@@ -11,8 +11,8 @@ from nms_core.formats.common import cells, limits
 from nms_core.formats.common.boxes import turned
 from nms_core.formats.common.columns import IMAGE_ROLES, NAMED_NUMBER, UNUSED, Layout
 from nms_core.formats.common.parsed import (
-    Classes,
     Coder,
+    Labels,
     Parsed,
     classes_from_codes,
     image_info,
@@ -141,7 +141,7 @@ def _images(table: Table, named: Flags, stem: str) -> tuple[list[ImageInfo], Int
     return images, np.repeat(np.append(0, runs), np.diff(firsts, prepend=0, append=len(named)))
 
 
-def _classes(codes: Ints, values: list[str]) -> Classes:
+def _classes(codes: Ints, values: list[str]) -> Labels:
     used = np.bincount(codes, minlength=len(values)) > 0
     kept = [cells.plain_cell(value) for value, is_used in zip(values, used, strict=True) if is_used]
     return classes_from_codes(codes if used.all() else (used.cumsum() - 1)[codes], kept)

@@ -169,8 +169,8 @@ def first_fault(rows: RaggedRows, layout: RowLayout) -> Fault | None:
 
 def leaves_image(boxes: Floats) -> Flags:
     """For boxes as centre and size; by more than rounding explains."""
-    reach = np.abs(boxes[:, :2] - 0.5) + boxes[:, 2:4] / 2
-    return np.asarray(((reach > 0.52) | (boxes[:, 2:4] < 0)).any(axis=1))
+    extent = np.abs(boxes[:, :2] - 0.5) + boxes[:, 2:4] / 2
+    return np.asarray(((extent > 0.52) | (boxes[:, 2:4] < 0)).any(axis=1))
 
 
 def _crossings(points: Floats) -> int:

@@ -81,9 +81,9 @@ class Report:
         return not self.failures
 
     def __str__(self) -> str:
-        verdict = "Passed" if self.passed else "Failed"
+        outcome = "Passed" if self.passed else "Failed"
         title = METHODS[self.method].title
-        parts = [f"{verdict}: {title} is right on {self.right} of {self.scenes} scenes."]
+        parts = [f"{outcome}: {title} is right on {self.right} of {self.scenes} scenes."]
         parts += map(str, self.failures)
         parts += (f"A convention, not a fault. {text}" for text in self.conventions)
         return "\n\n".join(parts)

@@ -28,7 +28,7 @@ from nms_core.model.wording import counted
 from nms_core.ui import server, shell, state
 from nms_core.ui.data import current
 from nms_core.ui.data.loading import added
-from nms_core.ui.data.manifest import CANDIDATES, PHOTOS, Request, Sets
+from nms_core.ui.data.manifest import CANDIDATES, PHOTOS, FileRequest, Sets
 from nms_core.ui.data.picker import scene_to_explore
 from nms_core.ui.data.uploads import Upload
 from nms_core.ui.explore import open_at
@@ -185,9 +185,9 @@ def _adopt(found: Detected) -> None:
     with st.spinner("Keeping the results"):
         frames = [NamedFile(f.name, f.read()) for f in found.photos.files if id(f) not in own]
         if frames:
-            sets = added(sets, Request(PHOTOS, Upload.of(frames)))
+            sets = added(sets, FileRequest(PHOTOS, Upload.of(frames)))
         boxes = NamedFile(found.candidates.source, to_coco(found.candidates, whole=True))
-        sets = added(sets, Request(CANDIDATES, Upload.of([boxes])))
+        sets = added(sets, FileRequest(CANDIDATES, Upload.of([boxes])))
         if sets.main.aligned and sets.main.aligned.empty_images:  # which the model never saw
             sets = replace(sets, main=sets.main.without_empty_images())
         current.use_sets(sets)

@@ -23,7 +23,7 @@ from nms_core.ui.data.manifest import (
     TEST_CANDIDATES,
     TEST_TRUTH,
     TRUTH,
-    Request,
+    FileRequest,
     Sets,
 )
 from nms_core.ui.data.options import clear_options, reading_options
@@ -57,7 +57,7 @@ def _take(role: str, files: list[NamedFile], options: dict[str, Any]) -> None:
     if role == PHOTOS:
         add_media(files)
     else:
-        add(Request(role, Upload.of(files), options))
+        add(FileRequest(role, Upload.of(files), options))
         clear_options()
 
 
@@ -188,7 +188,7 @@ def _offer_to_unpool(sets: Sets) -> None:
         st.markdown(f"These {len(files)} files are pooled as one model's.", width="content")
         if st.button("Compare them as models", help="Tune gives each its own best settings."):
             for at, file in enumerate(files):
-                add(Request(RIVAL if at else CANDIDATES, Upload.of([file]), options))
+                add(FileRequest(RIVAL if at else CANDIDATES, Upload.of([file]), options))
             st.rerun()
         if st.button("Fuse them as an ensemble", help="Each file is a model, a flip or a tile."):
             add(reading_again(sets.main, CANDIDATES, {**options, "sources": "files"}))

@@ -21,7 +21,7 @@ from nms_core.ui.data.manifest import (
     TEST_TRUTH,
     TRUTH,
     VIDEOS,
-    Request,
+    FileRequest,
     Sets,
 )
 from nms_core.ui.data.memory import remembered
@@ -31,7 +31,7 @@ from nms_core.ui.text import plain
 _REFUSAL = "data_refusal"
 
 
-def rival_of(sets: Sets, rival: Request, progress: Progress = None) -> Workspace:
+def rival_of(sets: Sets, rival: FileRequest, progress: Progress = None) -> Workspace:
     """The main set, with another model's candidates in place of its own."""
     main = sets.main
 
@@ -45,7 +45,7 @@ def rival_of(sets: Sets, rival: Request, progress: Progress = None) -> Workspace
     return remembered(sets, "rivals", rival.key, read)
 
 
-def read_into(sets: Sets, request: Request, progress: Progress = None) -> Workspace:
+def read_into(sets: Sets, request: FileRequest, progress: Progress = None) -> Workspace:
     """The workspace that these files would make."""
     role, files, options = request
     if role == RIVAL:
@@ -61,7 +61,7 @@ def read_into(sets: Sets, request: Request, progress: Progress = None) -> Worksp
     return add(files, progress, **options)
 
 
-def added(sets: Sets, request: Request, progress: Progress = None) -> Sets:
+def added(sets: Sets, request: FileRequest, progress: Progress = None) -> Sets:
     role, workspace = request.role, read_into(sets, request, progress)
     lost = {name: title for name, title in sets.lost.items() if name != role}
     if role == CANDIDATES and workspace.labels_came_with_candidates:
@@ -80,7 +80,7 @@ def added(sets: Sets, request: Request, progress: Progress = None) -> Sets:
     return replace(sets, main=workspace, videos=videos)
 
 
-def add(request: Request) -> None:
+def add(request: FileRequest) -> None:
     """Load with a progress bar. A refusal or a question is shown on the next run."""
     bar, sets = st.progress(0.0, "Reading"), current.sets()
 
@@ -100,19 +100,19 @@ def add(request: Request) -> None:
         st.session_state[_REFUSAL] = f"{error} What was loaded before is unchanged."
 
 
-def reading_again(workspace: Workspace, role: str, options: Mapping[str, Any]) -> Request:
+def reading_again(workspace: Workspace, role: str, options: Mapping[str, Any]) -> FileRequest:
     """One side's own files, with other options. The other side stays as it is."""
     source = workspace.candidates_source if role == CANDIDATES else workspace.truth_source
     assert source is not None
     alone = {"labels_too": False} if role == CANDIDATES else {}
-    return Request(role, source.files, {**options, **alone})
+    return FileRequest(role, source.files, {**options, **alone})
 
 
 def add_media(files: list[NamedFile]) -> None:
     """Photos join the set at once; videos wait for a detector to take frames from them."""
     for role, wanted in (VIDEOS, True), (PHOTOS, False):
         if some := [file for file in files if is_video(file.name) == wanted]:
-            add(Request(role, Upload.of(some)))
+            add(FileRequest(role, Upload.of(some)))
             if _REFUSAL in st.session_state:
                 return
 

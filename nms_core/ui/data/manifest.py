@@ -19,7 +19,7 @@ RIVAL, TEST_CANDIDATES, TEST_TRUTH = "Another model", "Test candidates", "Test g
 Fetch = Callable[[Receipt], Upload | None]
 
 
-class Request(NamedTuple):
+class FileRequest(NamedTuple):
     """Files to be read in one role."""
 
     role: str
@@ -37,13 +37,15 @@ class Sets:
 
     main: Workspace
     test: Workspace = field(default_factory=Workspace)
-    rivals: tuple[Request, ...] = ()  # other models' candidates for the main set's images
-    videos: tuple[Request, ...] = ()
-    waiting: Request | None = None  # files that can be read in several ways, until one is chosen
+    rivals: tuple[FileRequest, ...] = ()  # other models' candidates for the main set's images
+    videos: tuple[FileRequest, ...] = ()
+    waiting: FileRequest | None = (
+        None  # files that can be read in several ways, until one is chosen
+    )
     lost: Mapping[str, str] = field(default_factory=dict)  # by role, files that did not come back
     results: dict[str, Any] = field(default_factory=dict, init=False)  # see `memory`
 
-    def requests(self) -> list[Request]:
+    def requests(self) -> list[FileRequest]:
         return [*self.rivals, *self.videos, *filter(None, [self.waiting])]
 
     def uploads(self) -> list[Upload]:
@@ -62,7 +64,7 @@ class _Side(msgspec.Struct):
     options: dict[str, Any] = {}
 
 
-class _Request(msgspec.Struct):
+class _SavedRequest(msgspec.Struct):
     role: str
     receipt: Receipt
     options: dict[str, Any]
@@ -82,9 +84,9 @@ class Manifest(msgspec.Struct):
     main: _Set
     test: _Set
     sample: bool
-    rivals: list[_Request]
-    videos: list[_Request]
-    waiting: list[_Request]
+    rivals: list[_SavedRequest]
+    videos: list[_SavedRequest]
+    waiting: list[_SavedRequest]
     lost: dict[str, str]
 
 
@@ -122,9 +124,9 @@ def _listed(workspace: Workspace) -> _Set:
     )
 
 
-def _requests(*requests: Request | None) -> list[_Request]:
+def _requests(*requests: FileRequest | None) -> list[_SavedRequest]:
     return [
-        _Request(role, files.receipt, dict(options))
+        _SavedRequest(role, files.receipt, dict(options))
         for role, files, options in filter(None, requests)
         if isinstance(files, Upload)
     ]
@@ -161,9 +163,9 @@ class _Restorer:
             self._lose(role, receipt)
         return upload
 
-    def requests(self, listed: list[_Request]) -> tuple[Request, ...]:
+    def requests(self, listed: list[_SavedRequest]) -> tuple[FileRequest, ...]:
         found = (
-            Request(one.role, self.upload(one.role, one.receipt), one.options) for one in listed
+            FileRequest(one.role, self.upload(one.role, one.receipt), one.options) for one in listed
         )
         return tuple(request for request in found if request.files)
 

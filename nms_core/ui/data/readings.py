@@ -15,7 +15,7 @@ from nms_core.model.wording import counted
 from nms_core.ui import shell
 from nms_core.ui.data import current
 from nms_core.ui.data.loading import add, read_into
-from nms_core.ui.data.manifest import TEST_TRUTH, TRUTH, Request
+from nms_core.ui.data.manifest import TEST_TRUTH, TRUTH, FileRequest
 from nms_core.ui.data.memory import remembered
 from nms_core.ui.data.preview import draw
 from nms_core.ui.text import plain
@@ -26,13 +26,13 @@ _OPEN_ROLES = {"x": "x (edge or centre)", "y": "y (edge or centre)"}
 _MOST_COLUMNS = 40  # with a picker each; any others keep their role
 
 
-def _answered(request: Request, name: str, answer: Mapping[str, Any]) -> Request:
+def _answered(request: FileRequest, name: str, answer: Mapping[str, Any]) -> FileRequest:
     """The request with an answer that holds for this one file."""
     answers = {**request.options.get("answers", {}), name: dict(answer)}
     return request._replace(options={**request.options, "answers": answers})
 
 
-def _outcome(request: Request) -> tuple[Scene, str] | InputError:
+def _outcome(request: FileRequest) -> tuple[Scene, str] | InputError:
     """One image and a summary of what the request would read, or why it cannot be read."""
     sets = current.sets()
 
@@ -70,7 +70,7 @@ def _column_roles(table: TablePreview, key: str) -> list[str]:
 
 
 @shell.fragment
-def pick_columns(request: Request, table: TablePreview) -> None:
+def pick_columns(request: FileRequest, table: TablePreview) -> None:
     """A role for each column, and what the file then says."""
     key = f"columns-{abs(hash((request.key, table.name)))}"
     pickers, preview = st.columns([3, 2], gap="medium")
@@ -94,7 +94,7 @@ def pick_columns(request: Request, table: TablePreview) -> None:
             st.rerun()
 
 
-def _show_readings(request: Request, unclear: UnclearReading) -> None:
+def _show_readings(request: FileRequest, unclear: UnclearReading) -> None:
     scenes = [reading_scene(reading, unclear.photos) for reading in unclear.readings]
     blank = [scene for scene in scenes if scene and scene.photo is None]
     width = max((scene.width for scene in blank), default=0)
@@ -119,7 +119,7 @@ def _cancel() -> None:
     current.use_sets(replace(current.sets(), waiting=None))
 
 
-def ask_about(request: Request) -> None:
+def ask_about(request: FileRequest) -> None:
     """The question that files are waiting on. Photos that arrive meanwhile may settle it."""
     with st.spinner("Drawing each reading"):
         unclear = _outcome(request)

@@ -29,7 +29,7 @@ _PER_PAGE = 12
 _CARD_WIDTH = 208
 
 
-class Mark(msgspec.Struct, frozen=True, array_like=True):
+class LabelMark(msgspec.Struct, frozen=True, array_like=True):
     image: int | str  # its id
     corners: tuple[tuple[float, float], ...]
     label: int  # as the ground truth's file numbers it
@@ -44,8 +44,8 @@ def _name(workspace: Workspace, kind: str) -> str:
     return f"{kind}-marks-{truth}"
 
 
-def _marks(workspace: Workspace, kind: Literal["applied", "new"]) -> tuple[Mark, ...]:
-    return choices.chosen(_name(workspace, kind), tuple[Mark, ...], ())
+def _marks(workspace: Workspace, kind: Literal["applied", "new"]) -> tuple[LabelMark, ...]:
+    return choices.chosen(_name(workspace, kind), tuple[LabelMark, ...], ())
 
 
 def _masks_of(workspace: Workspace, images: list[int], items: Detections) -> Masks | None:
@@ -99,7 +99,7 @@ def marks_sentence(workspace: Workspace) -> str:
     )
 
 
-def _record(given: Workspace, mark: Mark, key: str) -> None:
+def _record(given: Workspace, mark: LabelMark, key: str) -> None:
     others = [
         one for one in _marks(given, "new") if msgspec.structs.replace(one, answer=None) != mark
     ]
@@ -115,7 +115,7 @@ def _card(given: Workspace, evidence: Evidence, at: int) -> None:
     info = workspace.candidates.images[image]
     corners = (corners_of_upright(item.boxes) if item.corners is None else item.corners)[0]
     label = workspace.aligned.truth_labels[int(item.labels[0])]
-    mark = Mark(info.id, tuple(map(tuple, corners.tolist())), label)
+    mark = LabelMark(info.id, tuple(map(tuple, corners.tolist())), label)
     crop = partial(crop_around, workspace.photos, info, corners)
     name = f"{item.class_name(item.labels[0])} {number(item.scores[0])}"
     if picture := remembered(given, "crops", (info.id, mark.corners), crop, most=4 * _PER_PAGE):

@@ -19,7 +19,7 @@ from nms_core.ui.tune import choices
 from nms_core.ui.tune.evidence import errors_on, judged_scene, show, show_photo
 from nms_core.ui.tune.gallery import page_of_images
 from nms_core.ui.tune.labels_tab import with_marks
-from nms_core.ui.tune.question import Question
+from nms_core.ui.tune.question import TuningQuestion
 
 TITLE = "Models"
 _HEIGHT = 320
@@ -34,7 +34,7 @@ def _models() -> dict[str, Workspace]:
     return models
 
 
-def _compared(models: dict[str, Workspace], question: Question) -> ModelComparison:
+def _compared(models: dict[str, Workspace], question: TuningQuestion) -> ModelComparison:
     first = next(iter(models.values()))
     assert first.aligned is not None
     keywords, sweeps = question.keywords, first.results.setdefault("model sweeps", {})
@@ -92,7 +92,7 @@ def _image(comparison: ModelComparison, models: dict[str, Workspace], image: int
             show_photo(figure, f"tune-model-{image}-{name}", "Hits and mistakes", legend=False)
 
 
-def show_models(question: Question) -> None:
+def show_models(question: TuningQuestion) -> None:
     models = _models()
     comparison = _compared(models, question)
     left, right = st.columns([3, 2], gap="large")

@@ -24,7 +24,7 @@ from nms_core.ui.tune.breakdown_tabs import show_classes, show_methods
 from nms_core.ui.tune.evidence import Evidence
 from nms_core.ui.tune.map_tab import show_map
 from nms_core.ui.tune.mistakes_tab import show_mistakes
-from nms_core.ui.tune.question import Question, answer, ask
+from nms_core.ui.tune.question import TuningQuestion, answer, ask
 
 _OWN_STYLE = Path(__file__).with_name("tune.css")
 _BIAS = (
@@ -71,7 +71,7 @@ def _test_set(sets: Sets) -> Workspace | None:
     return None
 
 
-def _cards(workspace: Workspace, question: Question, test: Workspace | None) -> Advice:
+def _cards(workspace: Workspace, question: TuningQuestion, test: Workspace | None) -> Advice:
     """In a long search, the first method's answer stands here until the others are tried."""
     progress, cards, started = st.container(key="tune-progress"), st.empty(), monotonic()
 
@@ -104,8 +104,10 @@ def _with_truth(sets: Sets, given: Workspace, drawn: bool) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.warning(suspicion, icon=":material/label_off:")
             st.button("See those false alarms", on_click=_open_tab, args=[labels_tab.TITLE])
-    # Reference boxes cover only some images, which needs no saying.
-    matching = [note for note in workspace.aligned.notes if not (drawn and "not scored" in note)]
+    matching = workspace.aligned.notes
+    if drawn and workspace.aligned.unlabelled_images:
+        # The first note says that reference boxes cover only some images, which needs no saying.
+        matching = matching[1:]
     notes = [labels_tab.marks_sentence(given), *matching, *wording.notes(advice)]
     if offer := advice.per_class:
         notes.append(f"{wording.per_class_sentence(advice, offer)} The Export tab has them.")

@@ -27,7 +27,7 @@ _SHAPES = {"masks": "Masks", "boxes": "Boxes"}
 
 
 @dataclass(frozen=True)
-class Question:
+class TuningQuestion:
     goal: Goal
     today: Settings
     rules: dict[str, Any]  # the other keywords of `tune`
@@ -171,7 +171,7 @@ def _rules(workspace: Workspace) -> dict[str, Any]:
     return rules
 
 
-def ask(workspace: Workspace) -> Question:
+def ask(workspace: Workspace) -> TuningQuestion:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         limited = _goal()
         today = settings_row(workspace, "today", "In use today", limited())
@@ -181,12 +181,12 @@ def ask(workspace: Workspace) -> Question:
         with st.popover("Judging", icon=":material/rule:", help=purpose):
             limit = _number(MAX_FALSE_ALARMS, "most-false-alarms", None, step=0.1)
             rules = _rules(workspace)
-    return Question(limited(limit), today, rules | {"classes": classes})
+    return TuningQuestion(limited(limit), today, rules | {"classes": classes})
 
 
 def answer(
     workspace: Workspace,
-    question: Question,
+    question: TuningQuestion,
     test: Workspace | None = None,
     first_answer: Callable[[Advice], None] | None = None,
 ) -> Advice:

@@ -18,8 +18,8 @@ from nms_core.ui.data.manifest import (
     RIVAL,
     TEST_CANDIDATES,
     TRUTH,
+    FileRequest,
     Manifest,
-    Request,
     Sets,
     manifest_of,
     restored,
@@ -40,7 +40,7 @@ def store(tmp_path, monkeypatch):
 def loaded(*steps, opening=None):
     sets = Sets(opening or Workspace.bundled())
     for role, file, *options in steps:
-        sets = added(sets, Request(role, Upload.of([file]), *options))
+        sets = added(sets, FileRequest(role, Upload.of([file]), *options))
     return sets
 
 
@@ -91,7 +91,7 @@ def test_choices_and_removals_come_back():
 
 def test_other_models_a_test_set_and_an_open_question_come_back():
     sets = loaded((CANDIDATES, ARCHIVE), (RIVAL, FRACTIONS), (TEST_CANDIDATES, ARCHIVE))
-    back = reloaded(replace(sets, waiting=Request(TRUTH, Upload.of([OPEN]))))
+    back = reloaded(replace(sets, waiting=FileRequest(TRUTH, Upload.of([OPEN]))))
     assert [[*rival.files] for rival in back.rivals] == [[FRACTIONS]]
     assert facts(back.test) == facts(sets.test)
     assert (back.waiting.role, [*back.waiting.files]) == (TRUTH, [OPEN])
@@ -102,7 +102,7 @@ def test_another_browser_cannot_open_them_and_is_not_given_the_sample():
     assert back.lost == {CANDIDATES: "a.txt", TRUTH: "truth.csv"}
     assert not back.main.sample_title
     assert reloaded(back).lost == back.lost
-    assert added(back, Request(TRUTH, Upload.of([OBJECTS]))).lost == {CANDIDATES: "a.txt"}
+    assert added(back, FileRequest(TRUTH, Upload.of([OBJECTS]))).lost == {CANDIDATES: "a.txt"}
 
 
 def test_uploads_join_the_command_lines_data_only_while_that_is_open():

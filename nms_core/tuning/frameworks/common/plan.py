@@ -11,7 +11,7 @@ from nms_core.methods import Settings
 from nms_core.model import Detections
 from nms_core.model.errors import InputError
 
-PerClass = Mapping[Any, Mapping[str, Any]]  # by a class's number or name
+ByClass = Mapping[Any, Mapping[str, Any]]  # by a class's number or name
 Shape = Literal["boxes", "rotated boxes", "masks"]
 
 # Each of these keeps exactly what greedy NMS keeps, at some threshold.
@@ -59,7 +59,7 @@ class Plan:
         cls,
         settings: Settings,
         output: Output,
-        per_class: PerClass | None = None,
+        per_class: ByClass | None = None,
         classes: Sequence[Class] | None = None,
     ) -> "Plan":
         if per_class:

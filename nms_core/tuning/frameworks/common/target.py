@@ -9,7 +9,7 @@ from nms_core.methods import Settings, configure
 from nms_core.model import Dataset, Detections
 from nms_core.model.errors import InputError
 from nms_core.tuning.frameworks.common.best_class import best_class_only
-from nms_core.tuning.frameworks.common.plan import Output, PerClass, Plan, Shape
+from nms_core.tuning.frameworks.common.plan import ByClass, Output, Plan, Shape
 
 NO_CAP = 30_000  # for a config that needs a number: as many as Ultralytics lets in
 
@@ -102,7 +102,7 @@ class Target:
         self,
         settings: Settings,
         items: Detections,
-        overrides: PerClass | None = None,
+        overrides: ByClass | None = None,
         classes: Sequence[Class] | None = None,
     ) -> bool:
         return self.refusal(Plan.of(settings, Output.of(items), overrides, classes)) is None
@@ -111,7 +111,7 @@ class Target:
         self,
         method: str,
         settings: Mapping[str, Any],
-        per_class: PerClass | None = None,
+        per_class: ByClass | None = None,
         class_names: Mapping[int, str] | None = None,
         **keywords: Any,
     ) -> str | None:
@@ -122,7 +122,7 @@ class Target:
         self,
         method: str,
         settings: Mapping[str, Any],
-        per_class: PerClass | None = None,
+        per_class: ByClass | None = None,
         class_names: Mapping[int, str] | None = None,
         **keywords: Any,
     ) -> Snippet:
@@ -140,7 +140,7 @@ class Target:
 def _plan(
     method: str,
     settings: Mapping[str, Any],
-    per_class: PerClass | None,
+    per_class: ByClass | None,
     class_names: Mapping[int, str] | None,
     classes: Sequence[Class] | None = None,
     **output: Any,
