@@ -22,7 +22,7 @@ from nms_core.detect import (
 )
 from nms_core.detect.labelled_folder import read_split
 from nms_core.formats import NamedFile, Photos, read, write
-from nms_core.formats.common import heads
+from nms_core.formats.common import head_layouts
 from nms_core.formats.common.files import File
 from nms_core.formats.common.outputs import check_outputs
 from nms_core.formats.common.writing import check_suffix
@@ -86,7 +86,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="X",
         help="the lowest score that is saved (default: %(default)s)",
     )
-    add("--head", type=str.lower, choices=heads.HEADS, help="the family, if the model does not say")
+    add(
+        "--head",
+        type=str.lower,
+        choices=head_layouts.HEADS,
+        help="the family, if the model does not say",
+    )
     add("--input-size", type=size, metavar="WxH", help="for a model that takes any size")
     _add_options(parser)
 

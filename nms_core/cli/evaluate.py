@@ -9,7 +9,7 @@ import json
 from nms_core.cli import judging, options
 from nms_core.evaluation.assessment import Assessment, Check, Figures, Requirement, evaluate
 from nms_core.evaluation.metrics import TITLES
-from nms_core.tuning import wording
+from nms_core.tuning import plain_text, wording
 
 _COLUMNS = ("precision", "recall", "f1", "ap", "ap50")
 _COUNTS = {"objects": "Objects", "misses": "Misses", "false_alarms": "False alarms"}
@@ -39,7 +39,7 @@ def _breakdown(title: str, rows: dict[str, Figures]) -> list[str]:
         for name, row in rows.items()
     ]
     head = [title, *_COUNTS.values(), *(TITLES[column] for column in _COLUMNS)]
-    return ["", *wording.aligned_rows([head, *body])] if rows else []
+    return ["", *plain_text.aligned_rows([head, *body])] if rows else []
 
 
 def _said(check: Check) -> str:
@@ -48,7 +48,7 @@ def _said(check: Check) -> str:
 
 
 def _summary(found: Assessment, checks: list[Check]) -> str:
-    lines = [wording.describe(found.used), *wording.metrics_table(None, {"": found})]
+    lines = [wording.describe(found.used), *plain_text.metrics_table(None, {"": found})]
     lines += [*_breakdown("Size", found.by_size), *_breakdown("Class", found.by_class)]
     lines += ["", wording.judging_sentence(found.evaluator), *map(_said, checks)]
     return "\n".join(line.rstrip() for line in lines)

@@ -133,7 +133,7 @@ def size(text: str) -> tuple[int, int]:
 def add_reading(parser: argparse.ArgumentParser, truth: bool = False) -> None:
     """What a file of boxes may leave unsaid. `truth`: the command reads ground truth as well."""
     from nms_core.formats import BOX_FORMATS
-    from nms_core.formats.common.heads import HEADS
+    from nms_core.formats.common.head_layouts import HEADS
     from nms_core.formats.png_masks import INSTANCES
 
     conventions = "; ".join(f"{name}: {words}" for name, words in BOX_FORMATS.items())

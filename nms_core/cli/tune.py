@@ -28,7 +28,7 @@ from nms_core.formats.common.writing import check_suffix
 from nms_core.methods import METHODS, Settings
 from nms_core.model.errors import InputError
 from nms_core.model.settings_file import read_settings
-from nms_core.tuning import tables, wording
+from nms_core.tuning import plain_text, tables, wording
 from nms_core.tuning.advice import Advice
 from nms_core.tuning.api import tune
 from nms_core.tuning.frameworks import TARGETS
@@ -240,7 +240,7 @@ def run(arguments: argparse.Namespace) -> None:
     elif arguments.json:
         print(json.dumps((comparison or advice).document(), indent=2))
     else:
-        print(comparison or wording.summary(advice, _flags(advice.deployed())))
+        print(comparison or plain_text.summary(advice, _flags(advice.deployed())))
     beside_the_advice = comparison or arguments.code or arguments.json
     for text in judging.notices(workspace) + (
         advice.notes if beside_the_advice else wording.notes(advice)

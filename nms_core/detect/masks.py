@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nms_core.formats.common.heads import Array, Placement, Size
+from nms_core.formats.common.head_layouts import Array
+from nms_core.formats.common.heads import Placement
+from nms_core.formats.common.parsed import Size
 from nms_core.model.checks import Flags, Floats, Ints
 
 Weights = NDArray[np.float32]

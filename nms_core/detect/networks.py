@@ -11,7 +11,7 @@ import numpy as np
 
 from nms_core.detect.model import library
 from nms_core.formats import NamedFile
-from nms_core.formats.common.heads import Array
+from nms_core.formats.common.head_layouts import Array
 from nms_core.model.errors import InputError
 
 _TYPES: dict[str, type[np.number[Any]]] = {

@@ -10,7 +10,7 @@ from nms_core.detect.networks import onnx_network, ultralytics_network
 from nms_core.detect.people import PeopleDetector
 from nms_core.detect.yolo import YoloModel
 from nms_core.formats import NamedFile
-from nms_core.formats.common.heads import Size
+from nms_core.formats.common.parsed import Size
 from nms_core.model.errors import InputError
 
 BUILT_IN = "people"

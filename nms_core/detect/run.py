@@ -19,6 +19,7 @@ from nms_core.detect.tiles import windows
 from nms_core.detect.video import Video, VideoFrame, is_video
 from nms_core.formats.common import heads, limits
 from nms_core.formats.common.files import File, Sources, gather, split_name
+from nms_core.formats.common.parsed import Size
 from nms_core.formats.common.photos import Photos, is_photo
 from nms_core.model import Dataset, Detections, ImageInfo
 from nms_core.model.errors import InputError
@@ -32,7 +33,7 @@ _READERS = min(os.cpu_count() or 1, 4)  # threads that decode the next photos wh
 class DetectOptions:
     score_threshold: float = heads.SCORE_THRESHOLD
     best_class: bool = False  # each box only under its best class
-    tile: heads.Size | None = None
+    tile: Size | None = None
     tile_overlap: float = 0.2
     flip: bool = False
     stride: int = 1  # every how many frames of a video

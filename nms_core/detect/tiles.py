@@ -7,7 +7,7 @@ import numpy as np
 from nms_core.detect.masks import Patch
 from nms_core.detect.model import Pixels
 from nms_core.formats.common import limits
-from nms_core.formats.common.heads import Size
+from nms_core.formats.common.parsed import Size
 from nms_core.model.checks import Floats
 
 MOST_TILES = 10_000

@@ -9,8 +9,9 @@ import numpy as np
 from nms_core.detect import masks
 from nms_core.detect.model import Found, Pixels, library
 from nms_core.detect.networks import Network
-from nms_core.formats.common import heads, limits
-from nms_core.formats.common.heads import Array, Size
+from nms_core.formats.common import head_layouts, heads, limits
+from nms_core.formats.common.head_layouts import Array
+from nms_core.formats.common.parsed import Size
 from nms_core.model.errors import InputError
 
 _USUAL_INPUT = 640, 640
@@ -61,11 +62,11 @@ class YoloModel:
         self.layout = self._settled_layout(head)
         self.title = PurePath(network.name).name
         self.rotated = self.layout.head.endswith("-obb")
-        self.removes_duplicates = self.layout.head in heads.WITHOUT_DUPLICATES
+        self.removes_duplicates = self.layout.head in head_layouts.WITHOUT_DUPLICATES
         self.fingerprint = f"{network.fingerprint} {self.layout} {self.input_size}"
         width, height = self.input_size
         self.description = (
-            f"The model was read as {heads.HEADS[self.layout.head]}, with an input of"
+            f"The model was read as {head_layouts.HEADS[self.layout.head]}, with an input of"
             f" {width} × {height}."
         )
 
@@ -90,7 +91,7 @@ class YoloModel:
         size = self._network.input_shape[0]
         return size if isinstance(size, int) else 1
 
-    def _settled_layout(self, asked: str | None) -> heads.HeadLayout:
+    def _settled_layout(self, asked: str | None) -> head_layouts.HeadLayout:
         """From one run on a made-up picture: a layout does not depend on the input."""
         name = self._network.name
         blotches = np.random.default_rng(0).integers(0, 256, (16, 16, 3), np.uint8)
@@ -104,7 +105,7 @@ class YoloModel:
             turned = head.startswith("yolov8") if head else output.shape[1] < output.shape[2]
             output = output[:, : -len(prototypes)] if turned else output[..., : -len(prototypes)]
         try:
-            return heads.layout_of(output, head, classes)
+            return head_layouts.layout_of(output, head, classes)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
 
@@ -155,7 +156,7 @@ class YoloModel:
     def find(self, pixels: Pixels, score_threshold: float, best_class: bool) -> Found:
         head, size = self.layout.head, (pixels.shape[1], pixels.shape[0])
         output, prototypes = self.outputs(self.batch(pixels, head))
-        rows = heads.rows_of(output, self.layout)
+        rows = head_layouts.rows_of(output, self.layout)
         detections, picked = heads.candidates(
             rows, self.layout, self.input_size, size, score_threshold, best_class
         )

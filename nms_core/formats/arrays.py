@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from nms_core.formats.common import heads, limits, rle
+from nms_core.formats.common import head_layouts, heads, limits, rle
 from nms_core.formats.common.files import File, is_npz, split_name, zipped_files
-from nms_core.formats.common.heads import Array
+from nms_core.formats.common.head_layouts import Array
 from nms_core.formats.common.parsed import (
     Coder,
     Labels,
@@ -134,7 +134,9 @@ def _is_table(array: Array) -> bool:
     if width != 6 or count < _FEWEST_HEAD_ROWS:
         return 4 <= width <= 6
     last = array[:, 5]
-    return not ((last % 1).any() or (heads.fills_square_grids(count, 3) and (last == 1).all()))
+    return not (
+        (last % 1).any() or (head_layouts.fills_square_grids(count, 3) and (last == 1).all())
+    )
 
 
 def _from_array(source: Source, id: str, array: Array) -> list[Parsed]:

@@ -1,6 +1,7 @@
 """Ground truth as PNG instance masks: each value or colour but 0 is one object."""
 
 import re
+from collections import defaultdict
 from functools import partial
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nms_core.formats.common import limits, photos, rle
-from nms_core.formats.common.files import File, split_name
+from nms_core.formats.common.files import File, siblings_name, split_name
 from nms_core.formats.common.parsed import Labels, Parsed, box_array
 from nms_core.formats.common.questions import Reading, UnclearReading
 from nms_core.formats.common.source import Declared, Format, Source
@@ -30,7 +31,7 @@ _MOST_OBJECTS = 10_000
 _CHECKED_FILES = 8
 
 
-def is_named_as_mask(name: str) -> bool:
+def _is_named_as_mask(name: str) -> bool:
     folder, stem, suffix = split_name(name)
     named = _MASK_ENDING.search(stem) or any(map(_MASK_FOLDER.fullmatch, folder.split("/")[-2:]))
     return suffix == ".png" and bool(named)
@@ -46,12 +47,12 @@ def _pixels(file: File) -> NDArray[Any]:
         return pixels
 
 
-def is_in_colour(file: File) -> bool:
+def _is_in_colour(file: File) -> bool:
     with photos.opened(file) as image:
         return image.mode in ("RGB", "RGBA")
 
 
-def look_like_masks(files: list[File]) -> bool:
+def _look_like_masks(files: list[File]) -> bool:
     """Neighbouring pixels of a photo are rarely equal, and those of a mask nearly always."""
     marked = False
     for pixels in (_pixels(file) for file in files[:: len(files) // _CHECKED_FILES + 1]):
@@ -59,6 +60,19 @@ def look_like_masks(files: list[File]) -> bool:
             return False
         marked |= bool(pixels.min() < pixels.max())
     return marked
+
+
+def masks_among(pictures: list[File], must_be_named: bool, kind: str | None) -> list[File]:
+    """Those named as masks; or else any that look it, in colour only if given as ground truth."""
+    alike = defaultdict(list)
+    for file in pictures:
+        if split_name(file.name)[2] == ".png":
+            alike[_is_named_as_mask(file.name), siblings_name(file.name)].append(file)
+    named = must_be_named or any(is_named for is_named, _ in alike)
+    groups = [files for (is_named, _), files in alike.items() if is_named == named]
+    if not named and kind != "truth":
+        groups = [files for files in groups if not _is_in_colour(files[0])]
+    return [file for files in groups if _look_like_masks(files) for file in files]
 
 
 def _stretches(pixels: NDArray[Any]) -> tuple[Ints, Ints, Ints]:

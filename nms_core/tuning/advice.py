@@ -11,7 +11,7 @@ from nms_core.methods import run_dataset
 from nms_core.model import Dataset, Detections
 from nms_core.model.errors import InputError
 from nms_core.model.settings_file import settings_text
-from nms_core.tuning import tables, wording
+from nms_core.tuning import plain_text, tables, wording
 from nms_core.tuning.export import export_code
 from nms_core.tuning.frameworks import TARGETS, Snippet, Target
 from nms_core.tuning.recommendation import Recommendation
@@ -89,7 +89,7 @@ class Advice(Recommendation):
         return settings_text(settings.method.name, settings.keywords)
 
     def __repr__(self) -> str:
-        return wording.summary(self)
+        return plain_text.summary(self)
 
     def _repr_html_(self) -> str:
         from nms_core.figures.tuning.answer import STYLE, answer_html

@@ -13,7 +13,7 @@ from nms_core.evaluation.matching import HIT, IGNORED
 from nms_core.evaluation.pool import Progress, quietly, share_of
 from nms_core.model.checks import Ints
 from nms_core.model.errors import InputError
-from nms_core.tuning import tables, wording
+from nms_core.tuning import plain_text, tables, wording
 from nms_core.tuning.advice import Advice
 from nms_core.tuning.api import tune
 from nms_core.tuning.resampling import Gain, gain_from, resampled
@@ -105,11 +105,11 @@ class ModelComparison:
             said = f"{name}: {wording.describe(one.recommended)}.", wording.floor_sentence(one)
             lines.append(" ".join(filter(None, [*said, wording.test_sentence(one)])))
         sides = {name: one.metrics for name, one in self.advice.items()}
-        lines += ["", *wording.metrics_table(best.goal, sides)]
+        lines += ["", *plain_text.metrics_table(best.goal, sides)]
         for other in self.leads:
             if rows := [[image, *map(str, errors)] for image, *errors in self._listed(other)]:
                 head = ["Misses + false alarms, where they differ most", self.best, other]
-                lines += ["", *wording.aligned_rows([head, *rows])]
+                lines += ["", *plain_text.aligned_rows([head, *rows])]
         return "\n".join([*lines, "", wording.judging_sentence(best.evaluator)])
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from nms_core.evaluation.error_analysis import Errors
 from nms_core.evaluation.evaluator import Evaluator
-from nms_core.evaluation.metrics import COUNT_TITLES, TITLES, Metrics
+from nms_core.evaluation.metrics import Metrics
 from nms_core.evaluation.scope import Scope
 from nms_core.methods import Settings
 from nms_core.model.wording import counted, listed, some_of
@@ -388,53 +388,3 @@ def notes(advice: Recommendation) -> list[str]:
             " score threshold alone. For boxes that people will look at, tune for F1."
         )
     return list(filter(None, found))
-
-
-def metrics_table(goal: Goal | None, sides: dict[str, Metrics]) -> list[str]:
-    """Lines of plain text: a row for each metric, a column for each side."""
-    rows = [["", *sides]]
-    if goal and goal.name == "cost":
-        rows.append([goal.metric_title, *(figure("cost", goal.of(one)) for one in sides.values())])
-    for name, title in TITLES.items():
-        rows.append([title, *(figure(name, one[name]) for one in sides.values())])
-    for name, title in COUNT_TITLES.items():
-        rows.append([title, *(f"{one[name]:,.0f}" for one in sides.values())])
-    return aligned_rows(rows)
-
-
-def aligned_rows(rows: list[list[str]]) -> list[str]:
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return [
-        title.ljust(first)
-        + "".join(f"  {cell:>{w}}" for cell, w in zip(cells, widths, strict=True))
-        for title, *cells in rows
-    ]
-
-
-def summary(advice: Recommendation, flags: str = "") -> str:
-    """The cards as plain text."""
-    said = [
-        f"{headline(advice)}. {gain_sentence(advice)}",
-        floor_sentence(advice),
-        test_sentence(advice),
-        missing_labels_sentence(advice),
-        plateau_sentence(advice),
-    ]
-    sides = {"Today": advice.today_metrics, "Recommended": advice.metrics}
-    lines = [
-        f"Goal: {advice.goal.text}",
-        f"Set:   {describe(advice.recommended)}",
-        *([f"       {flags}"] if flags else []),
-        f"Today: {describe(advice.today)}",
-        "",
-        *filter(None, said),
-        "",
-        *metrics_table(advice.goal, sides),
-        "",
-        judging_sentence(advice.evaluator),
-    ]
-    if offer := advice.per_class:
-        lines += ["", per_class_sentence(advice, offer)]
-        lines += [f"  {name}: {text}" for name, text in override_texts(advice, offer).items()]
-        lines.append(f"  all others: {describe(offer.settings)}")
-    return "\n".join(lines)

@@ -7,7 +7,7 @@ import pytest
 
 from nms_core import InputError
 from nms_core.formats import load, read
-from nms_core.formats.common import heads
+from nms_core.formats.common import head_layouts, heads
 from tests.formats.examples import named, npy, opened
 
 # On a 1280 × 720 image, halved to fit a 640 × 640 input. Centring pads it by 140 above.
@@ -68,7 +68,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_a_planted_box_comes_back_in_the_pixels_of_the_image(case):
     array, head, label = CASES[case]
-    assert heads.recognise(array) == head
+    assert head_layouts.layout_of(array).head == head
     found = opened("a.npy", npy(array.astype(np.float32)), image_size=IMAGE).items
     np.testing.assert_allclose(found.boxes, [BOX], atol=1e-3)
     np.testing.assert_allclose(found.scores, [0.4], atol=1e-6)

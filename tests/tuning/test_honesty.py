@@ -11,7 +11,7 @@ from nms_core.data import Workspace
 from nms_core.data.alignment import arranged
 from nms_core.evaluation.scope import only
 from nms_core.model import ImageInfo
-from nms_core.tuning import study, wording
+from nms_core.tuning import plain_text, study, wording
 from nms_core.tuning.api import tune
 from nms_core.tuning.goals import GOALS
 from nms_core.tuning.missing_labels import mended
@@ -96,7 +96,7 @@ def test_a_card_never_contradicts_itself(seed):
     for goal, floor in ("recall", 0.6), ("recall", 1.0), ("precision", 0.5), ("precision", 1.0):
         for today in 0.25, 0.8:
             advice = first.again(goal=goal, floor=floor, score_threshold=today)
-            met, text = advice.goal.met(advice.metrics), wording.summary(advice)
+            met, text = advice.goal.met(advice.metrics), plain_text.summary(advice)
             assert ("No setting reaches" in text) == (not met)
             assert met or not advice.goal.met(advice.today_metrics)
             assert ("holds on 9 in 10" in text) == advice.floor_assured
@@ -166,7 +166,7 @@ def test_missing_labels_are_suspected_and_can_be_mended():
     thinned = replace(workspace, given_truth=only(truth, np.arange(len(truth.items)) % 4 > 0))
     advice = tune(thinned, method="greedy")
     assert (whole.suspects.suspected, advice.suspects.suspected) == (False, True)
-    assert "missing from the labels" in wording.summary(advice)
+    assert "missing from the labels" in plain_text.summary(advice)
     found = advice.suspects
     assert (np.diff(found.scores) <= 0).all()
     for ignored in False, True:

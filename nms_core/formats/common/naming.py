@@ -1,11 +1,12 @@
-"""Which images of several files are the same photo."""
+"""Where each file came from, and which images of several files are the same photo."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
-from nms_core.formats.common.files import shared_steps, split_name
+from nms_core.formats.common.files import File, shared_steps, split_name
 from nms_core.formats.common.parsed import Coder, Parsed
+from nms_core.formats.common.photos import Photos
 from nms_core.model import ImageInfo
 from nms_core.model.checks import Ints
 
@@ -84,3 +85,35 @@ def joined_images(files: list[Parsed]) -> tuple[list[ImageInfo], list[Ints]]:
     if len({str(image.id) for image in joined}) < len(joined):  # each file counted from 0
         joined = [replace(image, id=image.file_name or image.id) for image in joined]
     return joined, places
+
+
+def name_after_photo(files: list[Parsed], photos: Photos, others: list[ImageInfo]) -> None:
+    """One photo and one unnamed list of boxes belong together."""
+    if len(photos) != 1 or len(files) != 1 or len(files[0].images) != 1:
+        return
+    [image], [photo] = files[0].images, photos.files
+    elsewhere = len(others) > 1 or any(i.file_name and not photos.find(i) for i in others)
+    unnamed = image.id == split_name(files[0].name)[1] and not image.file_name
+    if unnamed and not elsewhere and not photos.find(image):
+        files[0].images = [replace(image, file_name=photo.name.rpartition("/")[2])]
+
+
+def set_origins(files: list[Parsed], side: str, given: list[list[File]]) -> None:
+    """Say where each file came from, and within what its images' ids are unique."""
+    given_as = {file.name: own for own in given for file in own}
+    roots = {id(own): "/".join(shared_steps(file.name for file in own)) for own in given}
+    origins = [roots[id(given_as[parsed.name])] for parsed in files]
+    if len(set(origins)) == 1:  # one folder: what lies directly in it
+        depth = len(shared_steps(parsed.name for parsed in files)) + 1
+        origins = ["/".join(parsed.name.split("/")[:depth]) for parsed in files]
+    titles = telling_apart(set(origins))
+    for parsed, origin in zip(files, origins, strict=True):
+        parsed.origin = titles[origin]
+        if parsed.scope is None:
+            folder = split_name(parsed.name)[0]
+            numbered = all(isinstance(i.id, int) and not i.file_name for i in parsed.images)
+            named = any(image.file_name for image in parsed.images)
+            if side == "truth":
+                parsed.scope = parsed.name if numbered else folder
+            elif len(given_as[parsed.name]) > 1 and not named:
+                parsed.scope = folder

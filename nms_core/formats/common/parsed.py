@@ -18,7 +18,7 @@ from nms_core.model.masks import Masks
 
 _WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:\.0*|,0+)?")
 
-Size = tuple[int, int]
+Size = tuple[int, int]  # width, height
 
 
 class Labels(NamedTuple):

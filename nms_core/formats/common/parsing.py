@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,14 @@ import numpy as np
 from nms_core.formats import coco, yolo
 from nms_core.formats.common import declarations, jsonfile, limits, xmlfile
 from nms_core.formats.common.boxes import check_and_convert, settle_format
-from nms_core.formats.common.files import ZIP_MAGIC, File, siblings_name, split_name
+from nms_core.formats.common.files import ZIP_MAGIC, File, shared_steps, siblings_name, split_name
 from nms_core.formats.common.parsed import Parsed
 from nms_core.formats.common.questions import UnclearReading
 from nms_core.formats.common.rows import unnamed_opening
 from nms_core.formats.common.source import Declared, Format, Source
 from nms_core.formats.registry import FORMATS
 from nms_core.model.errors import InputError
+from nms_core.model.wording import some_of
 
 Progress = Callable[[float, str], object]
 Answers = Mapping[str, Mapping[str, str]]
@@ -206,3 +208,43 @@ def parse_files(
     order = {file.name: at for at, file in enumerate(files)}
     found.files.sort(key=lambda parsed: order[parsed.name])
     return found
+
+
+def notices_of(found: ParsedFiles, has_photos: bool) -> list[str]:
+    """Raises where there is nothing to go on with."""
+    notices = [notice for parsed in found.files for notice in parsed.notices]
+    if found.refusals and not found.files:
+        raise next(iter(found.refusals.values()))
+    if found.refusals:
+        skipped, reason = list(found.refusals), next(iter(found.refusals.values()))
+        notices.append(f"Skipped {some_of(skipped)}. {reason}")
+    if not found.files and found.declared:
+        raise InputError(
+            f"{some_of([each.file for each in found.declared])} holds class names but no boxes."
+            " Open it together with the label files."
+        )
+    if not found.files and not has_photos:
+        raise InputError("There are no files here to read.")
+    for parsed in found.files:
+        if parsed.left_out and not any(len(other.boxes) for other in found.files):
+            raise InputError(f"{parsed.name} holds only {parsed.left_out}, which are not read.")
+        if parsed.left_out:
+            notices.append(f"Some shapes were left out: {parsed.left_out}.")
+    return notices
+
+
+def name_classes(found: ParsedFiles, given: list[Declared], notices: list[str]) -> None:
+    """Names that are given apply to every numbered class; those found, to the nearest files."""
+    lists = {each.file: each.names for each in given or found.declared if each.names is not None}
+
+    @cache
+    def nearest(folder: str) -> str:
+        return max(lists, key=lambda name: len(shared_steps([folder, name])))
+
+    for parsed in found.files if lists else ():
+        classes = parsed.classes
+        if classes and classes.numbered and (given or parsed.takes_names):
+            file = nearest(split_name(parsed.name)[0])
+            parsed.classes = classes._replace(names=lists[file])
+            if not lists[file].keys() >= set(np.unique(classes.labels).tolist()):
+                notices.append(f"{file} has no name for some classes, which keep their numbers.")

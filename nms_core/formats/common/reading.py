@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -24,13 +24,20 @@ from nms_core.formats.common.files import (
     split_name,
 )
 from nms_core.formats.common.merge import merge
-from nms_core.formats.common.naming import telling_apart
+from nms_core.formats.common.naming import name_after_photo, set_origins
 from nms_core.formats.common.parsed import Parsed, Size
-from nms_core.formats.common.parsing import Answers, ParsedFiles, Progress, parse_files
-from nms_core.formats.common.photos import NameIndex, Photos, find_photos, image_names, is_photo
+from nms_core.formats.common.parsing import (
+    Answers,
+    ParsedFiles,
+    Progress,
+    name_classes,
+    notices_of,
+    parse_files,
+)
+from nms_core.formats.common.photos import Photos, find_photos, is_photo
 from nms_core.formats.common.questions import TablePreview, UnclearReading
-from nms_core.formats.common.source import Declared, Source
-from nms_core.formats.common.units import SizeFinder
+from nms_core.formats.common.source import Source
+from nms_core.formats.common.units import size_finder
 from nms_core.model import Dataset, Detections, GroundTruth, ImageInfo, Scene
 from nms_core.model.errors import InputError
 from nms_core.model.wording import some_of
@@ -88,26 +95,13 @@ def _sort_out(files: list[File]) -> tuple[list[File], list[File]]:
     return pictures, kept if kept or pictures else others
 
 
-def _masks_among(pictures: list[File], must_be_named: bool, kind: Kind | None) -> list[File]:
-    """Those named as masks; or else any that look it, in colour only if given as ground truth."""
-    alike = defaultdict(list)
-    for file in pictures:
-        if split_name(file.name)[2] == ".png":
-            alike[png_masks.is_named_as_mask(file.name), siblings_name(file.name)].append(file)
-    named = must_be_named or any(is_named for is_named, _ in alike)
-    groups = [files for (is_named, _), files in alike.items() if is_named == named]
-    if not named and kind != "truth":
-        groups = [files for files in groups if not png_masks.is_in_colour(files[0])]
-    return [file for files in groups if png_masks.look_like_masks(files) for file in files]
-
-
 def _parse(
     files: list[File], kind: Kind | None, parse: "partial[Found]"
 ) -> tuple[ParsedFiles, list[File]]:
     """The boxes and the photos. Masks are read where no other file gives ground truth."""
     pictures, others = _sort_out(files)
     found = parse(others)
-    masks = _masks_among(pictures, bool(found.files), kind)
+    masks = png_masks.masks_among(pictures, bool(found.files), kind)
     has_truth = any(parsed.scores is None and not parsed.undecided for parsed in found.files)
     if masks and not has_truth and kind != "candidates":
         more = parse(masks)
@@ -115,74 +109,6 @@ def _parse(
         found.formats |= more.formats
     not_photos = {file.name for file in masks}
     return found, [file for file in pictures if file.name not in not_photos]
-
-
-def _notices(found: ParsedFiles, has_photos: bool) -> list[str]:
-    """Raises where there is nothing to go on with."""
-    notices = [notice for parsed in found.files for notice in parsed.notices]
-    if found.refusals and not found.files:
-        raise next(iter(found.refusals.values()))
-    if found.refusals:
-        skipped, reason = list(found.refusals), next(iter(found.refusals.values()))
-        notices.append(f"Skipped {some_of(skipped)}. {reason}")
-    if not found.files and found.declared:
-        raise InputError(
-            f"{some_of([each.file for each in found.declared])} holds class names but no boxes."
-            " Open it together with the label files."
-        )
-    if not found.files and not has_photos:
-        raise InputError("There are no files here to read.")
-    for parsed in found.files:
-        if parsed.left_out and not any(len(other.boxes) for other in found.files):
-            raise InputError(f"{parsed.name} holds only {parsed.left_out}, which are not read.")
-        if parsed.left_out:
-            notices.append(f"Some shapes were left out: {parsed.left_out}.")
-    return notices
-
-
-def _name_classes(found: ParsedFiles, given: list[Declared], notices: list[str]) -> None:
-    """Names that are given apply to every numbered class; those found, to the nearest files."""
-    lists = {each.file: each.names for each in given or found.declared if each.names is not None}
-
-    @cache
-    def nearest(folder: str) -> str:
-        return max(lists, key=lambda name: len(shared_steps([folder, name])))
-
-    for parsed in found.files if lists else ():
-        classes = parsed.classes
-        if classes and classes.numbered and (given or parsed.takes_names):
-            file = nearest(split_name(parsed.name)[0])
-            parsed.classes = classes._replace(names=lists[file])
-            if not lists[file].keys() >= set(np.unique(classes.labels).tolist()):
-                notices.append(f"{file} has no name for some classes, which keep their numbers.")
-
-
-def _name_after_photo(files: list[Parsed], photos: Photos, others: list[ImageInfo]) -> None:
-    """One photo and one unnamed list of boxes belong together."""
-    if len(photos) != 1 or len(files) != 1 or len(files[0].images) != 1:
-        return
-    [image], [photo] = files[0].images, photos.files
-    elsewhere = len(others) > 1 or any(i.file_name and not photos.find(i) for i in others)
-    unnamed = image.id == split_name(files[0].name)[1] and not image.file_name
-    if unnamed and not elsewhere and not photos.find(image):
-        files[0].images = [replace(image, file_name=photo.name.rpartition("/")[2])]
-
-
-def _size_finder(photos: Photos, known: list[ImageInfo], default: Size | None) -> SizeFinder:
-    @cache
-    def index() -> NameIndex[ImageInfo]:
-        return NameIndex((i for i in known if i.width), lambda i: [*image_names(i), str(i.id)])
-
-    if not len(photos) and (default or not any(image.width for image in known)):
-        return lambda image: default
-
-    def size_of(image: ImageInfo) -> Size | None:
-        if size := photos.size(image) or default:
-            return size
-        twin = index().find(image)
-        return (twin.width, twin.height) if twin and twin.width and twin.height else None
-
-    return size_of
 
 
 def _sides(files: list[Parsed], kind: Kind | None, notices: list[str]) -> dict[Kind, list[Parsed]]:
@@ -203,27 +129,6 @@ def _sides(files: list[Parsed], kind: Kind | None, notices: list[str]) -> dict[K
     if kind not in sides and side_of:
         notices.append(SCORES_MADE_UP if kind == "candidates" else SCORES_IGNORED)
     return {kind: sides.get(kind, files)}
-
-
-def _place(files: list[Parsed], side: Kind, given: list[list[File]]) -> None:
-    """Say where each file came from, and within what its images' ids are unique."""
-    given_as = {file.name: own for own in given for file in own}
-    roots = {id(own): "/".join(shared_steps(file.name for file in own)) for own in given}
-    origins = [roots[id(given_as[parsed.name])] for parsed in files]
-    if len(set(origins)) == 1:  # one folder: what lies directly in it
-        depth = len(shared_steps(parsed.name for parsed in files)) + 1
-        origins = ["/".join(parsed.name.split("/")[:depth]) for parsed in files]
-    titles = telling_apart(set(origins))
-    for parsed, origin in zip(files, origins, strict=True):
-        parsed.origin = titles[origin]
-        if parsed.scope is None:
-            folder = split_name(parsed.name)[0]
-            numbered = all(isinstance(i.id, int) and not i.file_name for i in parsed.images)
-            named = any(image.file_name for image in parsed.images)
-            if side == "truth":
-                parsed.scope = parsed.name if numbered else folder
-            elif len(given_as[parsed.name]) > 1 and not named:
-                parsed.scope = folder
 
 
 def _title(names: Iterable[str]) -> str:
@@ -338,7 +243,7 @@ def load(
     )
     try:
         found, own_photos = _parse(files, kind, parse)
-        notices = _notices(found, bool(own_photos or len(added)))
+        notices = notices_of(found, bool(own_photos or len(added)))
     except UnclearReading as error:
         photos = Photos(f for f in _sort_out(files)[0] if f.name not in error.files) + added
         _illustrate(error, files, photos, **chosen, image_size=image_size, sizes=sizes)
@@ -347,13 +252,13 @@ def load(
     embedded = [photo for parsed in found.files for photo in parsed.photos]
     photos = Photos([*own_photos, *added.files, *embedded])
 
-    _name_classes(found, given, notices)
+    name_classes(found, given, notices)
     sides = _sides(found.files, kind, notices)
     known = [*sizes, *(image for parsed in found.files for image in parsed.images)]
-    size_of, sets = _size_finder(photos, known, image_size), {}
+    size_of, sets = size_finder(photos, known, image_size), {}
     for side, members in sides.items():
-        _name_after_photo(members, photos, sizes)
-        _place(members, side, each)
+        name_after_photo(members, photos, sizes)
+        set_origins(members, side, each)
         title, scored = _title(parsed.name for parsed in members), side == "candidates"
         dataset = merge(members, scored, size_of, title, scored and sources == "files", notices)
         sets[side] = _sized(dataset, image_size)

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from nms_core.formats.common import rle
 from nms_core.formats.common.parsed import Parsed, Size
+from nms_core.formats.common.photos import NameIndex, Photos, image_names
 from nms_core.model import ImageInfo
 from nms_core.model.errors import InputError
 from nms_core.model.wording import some_of
@@ -15,6 +17,23 @@ SizeFinder = Callable[[ImageInfo], Size | None]
 
 # Stands in for a size that is not known. Stretching an image changes no overlap.
 NOMINAL_SIDE = 1000
+
+
+def size_finder(photos: Photos, known: list[ImageInfo], default: Size | None) -> SizeFinder:
+    @cache
+    def index() -> NameIndex[ImageInfo]:
+        return NameIndex((i for i in known if i.width), lambda i: [*image_names(i), str(i.id)])
+
+    if not len(photos) and (default or not any(image.width for image in known)):
+        return lambda image: default
+
+    def size_of(image: ImageInfo) -> Size | None:
+        if size := photos.size(image) or default:
+            return size
+        twin = index().find(image)
+        return (twin.width, twin.height) if twin and twin.width and twin.height else None
+
+    return size_of
 
 
 def _sized(image: ImageInfo, size_of: SizeFinder) -> ImageInfo:

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from nms_core.formats import BOX_FORMATS
-from nms_core.formats.common.heads import HEADS
+from nms_core.formats.common.head_layouts import HEADS
 
 _LONGEST_SIDE = 100_000
 _TURN = "data_options_turn"
