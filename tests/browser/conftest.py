@@ -6,6 +6,8 @@ from urllib.parse import urljoin, urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from nms_core.player.page import offline_page
+from tests.browser.player import Player
 from tests.browser.server import Server, find_chromium
 
 PATIENCE = int(
@@ -121,3 +123,17 @@ def visit(app_url, new_page, settle):
         return settle(page)
 
     return open_path
+
+
+@pytest.fixture
+def show(new_page, tmp_path):
+    """Open a trace in the offline player."""
+
+    def open_trace(trace, scene=None, step=None, **options):
+        path = tmp_path / "player.html"
+        path.write_text(offline_page(trace, scene, step), encoding="utf-8")
+        page = new_page(**options)
+        page.goto(path.as_uri())
+        return Player(page)
+
+    return open_trace

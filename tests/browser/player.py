@@ -16,6 +16,8 @@ const send = async (message) =>
 send(null);
 """
 
+CHAIN = [[0, 0, 100, 100], [25, 0, 125, 100], [50, 0, 150, 100]], [0.9, 0.8, 0.7]
+
 
 class Player:
     def __init__(self, page):
@@ -126,3 +128,15 @@ def step_through(player, trace):
             player.press("Next step")
         expect(player.step).to_have_text(f"Step {number} of {len(trace.steps)}")
         expect(player.sentence).to_have_text(step.sentence)
+
+
+# Each flight is noted as it begins, since it is soon over.
+WATCH_FLIGHTS = """window.flights = new Promise((begun) => new MutationObserver((changes) => {
+  begun(changes.flatMap(({ addedNodes }) => [...addedNodes].map((chip) => chip.textContent)));
+}).observe(player.motion.node, { childList: true }))"""
+
+
+def step_at_leisure(player):
+    """Steps that come in a hurry show no motion."""
+    player.read(f"[{WATCH_FLIGHTS}, panels.scores.changedAt = -Infinity].length")
+    player.press("Next step")

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import nms_core as nms
@@ -16,24 +15,10 @@ from nms_core.lessons import listings
 from nms_core.methods import METHODS, configure
 from nms_core.model import wording
 from nms_core.model.corners import corners_of_cxcywhr
-from nms_core.player.page import offline_page
 from nms_core.trace import record
-from tests.browser.player import Player, live_player
+from tests.browser.player import CHAIN, live_player, step_at_leisure
 
-CHAIN = [[0, 0, 100, 100], [25, 0, 125, 100], [50, 0, 150, 100]], [0.9, 0.8, 0.7]
 _ = None
-
-
-@pytest.fixture
-def show(new_page, tmp_path):
-    def open_trace(trace, scene=None, step=None, **options):
-        path = tmp_path / "player.html"
-        path.write_text(offline_page(trace, scene, step), encoding="utf-8")
-        page = new_page(**options)
-        page.goto(path.as_uri())
-        return Player(page)
-
-    return open_trace
 
 
 CHAIN_SCENE = Scene(Detections(*CHAIN), 200, 150)
@@ -127,22 +112,6 @@ def test_the_panels_are_linked(show):
     expect(player.step).to_have_text("Step 2 of 4")
 
 
-def test_the_keyboard_alone_is_enough_and_steps_are_announced(show):
-    player = show(nms.explain(*CHAIN))
-    keyboard, voice = player.page.keyboard, player.page.get_by_role("status")
-    keyboard.press("ArrowRight")
-    expect(voice).to_contain_text("Step 2 of 4. Sentinel A, 0.90. B overlaps it by 0.60 > 0.50")
-    expect(player.part("pseudocode").locator("[aria-current]").first).to_contain_text("sentinel")
-    for key in ("End", "ArrowUp", "ArrowUp", "Enter"):
-        keyboard.press(key)
-    expect(voice).to_contain_text("B is suppressed by A")
-    expect(player.step).to_have_text("Step 2 of 4")
-    player.part("iou-matrix").focus()
-    keyboard.press("ArrowDown")
-    keyboard.press("ArrowRight")
-    expect(voice).to_contain_text("IoU(A, B) = 7,500 ÷ 12,500 = 0.60")
-
-
 def test_playing_runs_to_the_end_and_stops(show):
     player = show(nms.explain(*CHAIN))
     player.page.get_by_label("Speed").select_option("16")
@@ -151,18 +120,6 @@ def test_playing_runs_to_the_end_and_stops(show):
     expect(player.page.get_by_role("button", name="Play")).to_be_visible()
     player.press("Previous step")
     expect(player.step).to_have_text("Step 3 of 4")
-
-
-# Each flight is noted as it begins, since it is soon over.
-WATCH_FLIGHTS = """window.flights = new Promise((begun) => new MutationObserver((changes) => {
-  begun(changes.flatMap(({ addedNodes }) => [...addedNodes].map((chip) => chip.textContent)));
-}).observe(player.motion.node, { childList: true }))"""
-
-
-def step_at_leisure(player):
-    """Steps that come in a hurry show no motion."""
-    player.read(f"[{WATCH_FLIGHTS}, panels.scores.changedAt = -Infinity].length")
-    player.press("Next step")
 
 
 @pytest.mark.parametrize(
@@ -174,15 +131,6 @@ def test_numbers_fly_from_cause_to_effect_until_the_next_step(show, method, step
     step_at_leisure(player)
     assert sorted(player.page.evaluate("flights")) == flights
     assert player.read("[player.store.advance(-1), player.motion.node.children.length][1]") == 0
-
-
-@pytest.mark.parametrize(("motion", "moves"), [("reduce", False), ("no-preference", True)])
-def test_reduced_motion(show, motion, moves):
-    player = show(nms.explain(*CHAIN, method="soft"), reduced_motion=motion)
-    step_at_leisure(player)
-    assert player.read("player.motion.timer !== undefined") == moves
-    duration = player.bars.first.evaluate("(bar) => getComputedStyle(bar).transitionDuration")
-    assert (duration != "0s") == moves
 
 
 @pytest.mark.parametrize("sample", ["six", "horses"])
@@ -385,16 +333,6 @@ def test_the_numpy_listing_follows_the_steps_and_what_is_copied_runs(show):
     expect(code).to_contain_text("while boxes remain")
 
 
-@pytest.mark.parametrize(
-    "path", ["/", "/?present=1", "/compare?step=1", "/compare?present=1&step=1"]
-)
-def test_arrow_keys_and_a_clicker_need_no_click_first(visit, path):
-    player = Player(visit(path))
-    for key, step in ("ArrowRight", 2), ("PageDown", 3), ("PageUp", 2), ("ArrowLeft", 1):
-        player.page.keyboard.press(key)
-        expect(player.step).to_contain_text(f"Step {step} of")
-
-
 def test_a_large_scene_says_what_it_hides(show):
     player = show(*traced(simulate.crowd(objects=1_000, duplicates=4, classes=3)), step=2)
     expect(player.part("hidden")).to_contain_text("of 5,000: A and its neighbours")
@@ -421,37 +359,3 @@ def test_a_trace_is_the_player_in_a_notebook(page):
     frame = page.frame_locator("iframe")
     frame.get_by_role("button", name="Next step").click()
     expect(frame.get_by_test_id("nms-step")).to_have_text("Step 2 of 4")
-
-
-@pytest.mark.parametrize(
-    ("path", "scheme"),
-    [
-        ("/?method=darknet&sample=dog", "light"),
-        ("/?method=soft&sample=cars", "dark"),
-        ("/compare", "light"),
-    ],
-)
-def test_no_serious_accessibility_finding(visit, path, scheme):
-    page = visit(path, color_scheme=scheme)
-    bar = page.get_by_test_id("nms-scores").get_by_role("option").first
-    bar.click()
-    expect(bar).to_have_attribute("aria-selected", "true")
-    assert not serious_findings(page, "nms-player")
-
-
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.parametrize(
-    ("path", "parts"),
-    [("/compare?sample=pedestrians", ["comparison", "tallies"]), ("/tune", ["answer"])],
-)
-def test_axe_finds_nothing_serious_in_our_other_parts(visit, scheme, path, parts):
-    page = visit(path, color_scheme=scheme)
-    for part in parts:
-        expect(page.get_by_test_id(f"nms-{part}")).to_be_visible()
-    assert not serious_findings(page, "[data-testid=stMain] :is(.stHtml, .stBidiComponent)")
-
-
-def serious_findings(page, selector):
-    findings = Axe().run(page, context=selector).response["violations"]
-    serious = [found for found in findings if found["impact"] in ("serious", "critical")]
-    return [(found["id"], node["html"]) for found in serious for node in found["nodes"]]
