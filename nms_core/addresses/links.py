@@ -8,7 +8,6 @@ After `scene=` come the link's version and the scene file, without its photo, co
 """
 
 import base64
-import binascii
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -104,7 +103,7 @@ def _unpack(packed: str) -> bytes:
     inflater = zlib.decompressobj()
     try:
         content = inflater.decompress(base64.urlsafe_b64decode(text + "=="), UNPACKED_BYTES + 1)
-    except (binascii.Error, ValueError, zlib.error):
+    except (ValueError, zlib.error):
         raise InputError(_DAMAGED) from None
     if len(content) > UNPACKED_BYTES:
         raise InputError(f"Its scene unpacks to more than {UNPACKED_BYTES:,} bytes.")

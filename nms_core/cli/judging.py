@@ -20,10 +20,6 @@ class Opened(NamedTuple):
     needs_no_nms: bool = False  # the model removes duplicates itself
 
 
-def _classes(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "files",
@@ -36,7 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("judging").add_argument
     add(
         "--classes",
-        type=_classes,
         nargs="+",
         metavar="A,B",
         help="judge and keep only these, by name or by the candidates' number (default: all that"
@@ -65,7 +60,7 @@ def rules(arguments: argparse.Namespace) -> dict[str, Any]:
     """As keywords for `tune` or `evaluate`."""
     given = {name: getattr(arguments, name) for name in ("matching_iou", "ap_cap", "judge_on")}
     if arguments.classes:
-        given["classes"] = [name for names in arguments.classes for name in names]
+        given["classes"] = options.class_names(arguments)
     return given
 
 

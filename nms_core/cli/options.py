@@ -74,6 +74,11 @@ def method_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     return {key.removeprefix(_SETTING): value for key, value in typed if key.startswith(_SETTING)}
 
 
+def class_names(arguments: argparse.Namespace) -> list[str]:
+    """Those of `--classes`, with commas or spaces between them."""
+    return list(filter(None, map(str.strip, ",".join(arguments.classes).split(","))))
+
+
 def _class_settings(text: str) -> tuple[int | str, dict[str, Any]]:
     from nms_core.addresses.setting_text import from_text
 

@@ -23,8 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     keywords = options.all_keywords(arguments)
     if arguments.classes:
-        names = (name.strip() for names in arguments.classes for name in names.split(","))
-        keywords["classes"] = [name for name in names if name]
+        keywords["classes"] = options.class_names(arguments)
     settings = configure(**keywords)
     fuses_folders = "weights" in settings.values and all(map(os.path.isdir, arguments.files))
     if len(arguments.files) > 1 and (keywords.get("weights") or fuses_folders):

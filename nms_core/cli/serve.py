@@ -119,15 +119,15 @@ def open_for_everyone(workspace: Workspace) -> None:
 
     if workspace.problem:  # the Data page offers ways to mend it
         options.notice(str(workspace.problem))
-    state.start_with(workspace, workspace.opening_image, opening_scene(workspace))
+    state.launch.workspace, state.launch.scene = workspace, opening_scene(workspace)
 
 
 def _allow_models(names: list[str]) -> None:
-    from nms_core.detect import check_model
+    from nms_core.detect import open_model
     from nms_core.ui import state
 
     for name in names:
-        check_model(name)
+        open_model(name)  # refuses one that the app could not run
     state.launch.models = tuple(names)
 
 

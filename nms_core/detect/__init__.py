@@ -3,7 +3,7 @@
 from nms_core.detect.hub import GENERAL, HubModel
 from nms_core.detect.memory import Memory
 from nms_core.detect.model import Model
-from nms_core.detect.opening import BUILT_IN, ModelSource, check_model, open_model
+from nms_core.detect.opening import BUILT_IN, ModelSource, open_model
 from nms_core.detect.run import (
     Detected,
     DetectionRun,
@@ -26,7 +26,6 @@ __all__ = [
     "Model",
     "ModelSource",
     "Progress",
-    "check_model",
     "detect",
     "find_media",
     "is_video",

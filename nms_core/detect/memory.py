@@ -11,7 +11,7 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from nms_core.paths import cache_folder
+from nms_core.paths import cache_folder, trim_cache
 
 MOST_BYTES = 2_000_000_000
 _FORMAT = "1"  # raised when the same model and options would give other arrays
@@ -30,12 +30,7 @@ class Memory:
         """The user's own, from which the longest unused photos go once it passes MOST_BYTES."""
         memory = cls(cache_folder() / "candidates")
         with suppress(OSError):
-            files = [(file.stat(), file) for file in memory.folder.iterdir()]
-            held = 0
-            for status, file in sorted(files, key=lambda pair: -pair[0].st_mtime):
-                held += status.st_size
-                if held > MOST_BYTES:
-                    file.unlink()
+            trim_cache(memory.folder.iterdir(), MOST_BYTES)
         return memory
 
     def _path(self, key: str) -> Path:

@@ -53,8 +53,3 @@ def open_model(
     except OSError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror}.") from None
     return YoloModel(network, head, input_size)
-
-
-def check_model(source: ModelSource) -> None:
-    """Refuse a model that the app could not run."""
-    open_model(source)

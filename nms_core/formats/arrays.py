@@ -71,7 +71,7 @@ def _parsed(source: Source, id: str, boxes: Array, **columns: Any) -> Parsed:
         np.array(boxes, np.float64),
         lambda row: f"{source.name}, row {row}",
         takes_names=True,
-        scope=split_name(source.name)[0],
+        scope=source.folder,
         **columns,
     )
 

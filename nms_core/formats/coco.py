@@ -277,10 +277,8 @@ def _read(source: Source) -> list[Parsed]:
         parsed.scores = columns.scores
         parsed.sources = _sources(columns, own.get("sources"), where)
     else:
-        parsed.crowd, parsed.ignored = (
-            _flags(columns, "iscrowd"),
-            _flags(columns, "ignore", "difficult"),
-        )
+        parsed.crowd = _flags(columns, "iscrowd")
+        parsed.ignored = _flags(columns, "ignore", "difficult")
     if (corners := _corners(columns, where)) is not None:
         parsed.boxes, parsed.box_format = corners, "xyxy"
     else:

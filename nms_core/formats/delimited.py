@@ -142,8 +142,8 @@ def _cell(value: int | str) -> bytes:
     return text.encode(errors="replace")
 
 
-def _cells(values: Any, codes: Any) -> Any:
-    return np.array([_cell(value) for value in values], object)[codes]
+def _cells(values: Any) -> Any:
+    return np.array([_cell(value) for value in values], object)
 
 
 def _number_cells(values: Any) -> Any:
@@ -188,14 +188,14 @@ def csv_chunks(dataset: Dataset[Any], plain: bool = False) -> Iterator[bytes]:
     corners = [f"corner{n}_{axis}" for n in range(1, 5) for axis in "xy"] if rotated else []
     yield ",".join(["image,label,score,x1,y1,x2,y2", *corners, *further]).encode() + b"\n"
 
-    images = _cells(image_names(dataset), slice(None)) + b","
-    tails = [(b"," + _cells(values, slice(None)), codes) for values, codes in further.values()]
+    images = _cells(image_names(dataset)) + b","
+    tails = [(b"," + _cells(values), codes) for values, codes in further.values()]
     for start in range(0, len(dataset.items), _BATCH_ROWS):
         rows = slice(start, start + _BATCH_ROWS)
         items = dataset.items.take(rows)
         image_of = np.searchsorted(dataset.offsets, start + np.arange(len(items)), "right") - 1
         distinct, group = np.unique(items.labels, return_inverse=True)
-        labels = _cells(map(items.class_name, distinct), slice(None)) + b","
+        labels = _cells(map(items.class_name, distinct)) + b","
         values = [rounded(items.boxes)]
         if rotated:
             values.append(rounded(items.corners.reshape(-1, 8)))

@@ -54,10 +54,8 @@ class LessonView:
     def reply(self, course: Course, reference: str, request: Request) -> bytes:
         """`reference` is the table of methods, as HTML."""
         place, problem = find_place(course, request.query)
-        lesson, fixed = (
-            course.get(place.lesson),
-            msgspec.json.encode(page(course, place, reference)),
-        )
+        lesson = course.get(place.lesson)
+        fixed = msgspec.json.encode(page(course, place, reference))
         name, visit = hashlib.sha256(fixed).hexdigest()[:16], self._visit(request)
         reply = {
             "query": request.query,

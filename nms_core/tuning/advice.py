@@ -45,10 +45,6 @@ class Advice(Recommendation):
         return None if labels is None else list(labels)
 
     @property
-    def known_classes(self) -> dict[int, str]:
-        return dict(self.evaluator.scope.known)
-
-    @property
     def notes(self) -> list[str]:
         return list(filter(None, [wording.missing_labels_sentence(self), *wording.notes(self)]))
 

@@ -27,27 +27,10 @@ class Suspects:
     rows: Ints  # within the image, among all of its candidates
     items: Detections
     confident: int  # those that stand apart and outscore half of the hits
-    typical_score: float  # the hits' median
     suspected: bool  # whether that is more than a detector's own mistakes explain
 
     def __len__(self) -> int:
         return len(self.images)
-
-    @property
-    def boxes(self) -> Floats:
-        return self.items.boxes
-
-    @property
-    def corners(self) -> Floats | None:
-        return self.items.corners
-
-    @property
-    def scores(self) -> Floats:
-        return self.items.scores
-
-    @property
-    def labels(self) -> Ints:
-        return self.items.labels
 
 
 def suspects_of(evaluator: Evaluator, settings: Settings, kept: Marked) -> Suspects:
@@ -56,13 +39,8 @@ def suspects_of(evaluator: Evaluator, settings: Settings, kept: Marked) -> Suspe
     useful = useful.take(slice(best_f1_count(useful, int(evaluator.counted.sum()))))
     hits = np.sort(useful.scores[useful.marks & HIT != 0])
     if not len(hits):
-        return Suspects(
-            np.empty(0, np.int64), np.empty(0, np.int64), Detections([], []), 0, 0.0, False
-        )
-    least, typical = (
-        np.nextafter(hits[0], -np.inf),
-        hits[len(hits) // 2],
-    )
+        return Suspects(np.empty(0, np.int64), np.empty(0, np.int64), Detections([], []), 0, False)
+    least, typical = (np.nextafter(hits[0], -np.inf), hits[len(hits) // 2])
     fewer = evaluator.above(least)
     errors = analyse_errors(
         replace(fewer, row_numbers=None), settings.changed(score_threshold=least)
@@ -79,9 +57,7 @@ def suspects_of(evaluator: Evaluator, settings: Settings, kept: Marked) -> Suspe
     confident = int(np.sum((items.scores >= typical) & (errors.nearest[strays] < _APART)))
     usual = _TELLING_SHARE * np.sum(hits >= typical)
     suspected = confident >= max(_TELLING_COUNT, usual + np.sqrt(usual))
-    return Suspects(
-        images, fewer.given_rows(rows), items, confident, float(typical), bool(suspected)
-    )
+    return Suspects(images, fewer.given_rows(rows), items, confident, bool(suspected))
 
 
 def _box_masks(boxes: Floats, sizes: Ints) -> Masks:

@@ -18,14 +18,7 @@ from nms_core.tuning.groups import Groups
 from nms_core.tuning.missing_labels import Suspects
 from nms_core.tuning.parameter_grids import ParameterGrid, settings_key, variant_key
 from nms_core.tuning.per_class import PerClass, per_class, separable
-from nms_core.tuning.resampling import (
-    FOLDS,
-    WHOLE,
-    Gain,
-    enough,
-    folds_of,
-    gain_between,
-)
+from nms_core.tuning.resampling import FOLDS, WHOLE, Gain, enough, folds_of, gain_between
 from nms_core.tuning.search import GoalSweep, as_good, choose, goal_values, plateau_of
 from nms_core.tuning.study import Study
 from nms_core.tuning.thresholds import lowest_threshold, tidied

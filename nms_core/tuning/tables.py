@@ -3,7 +3,7 @@
 import csv
 import io
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,11 +13,12 @@ from nms_core.evaluation.metrics import Metrics, Scorer
 from nms_core.evaluation.pool import Progress, quietly
 from nms_core.evaluation.sweeping import measure
 from nms_core.model import Dataset, Detections
-from nms_core.tuning import wording
 from nms_core.tuning.goals import Goal
 from nms_core.tuning.parameter_grids import ParameterGrid
-from nms_core.tuning.recommendation import Recommendation
 from nms_core.tuning.resampling import Gain
+
+if TYPE_CHECKING:
+    from nms_core.tuning.advice import Advice
 
 
 def full_sweep(evaluator: Evaluator, grid: ParameterGrid, progress: Progress = quietly) -> Metrics:
@@ -53,13 +54,13 @@ def gain_document(goal: Goal, gain: Gain | None) -> dict[str, Any] | None:
     return {"estimate": gain.estimate, "interval": list(gain.interval), "metrics": figures}
 
 
-def as_document(advice: Recommendation) -> dict[str, Any]:
+def as_document(advice: "Advice") -> dict[str, Any]:
     """What `nms-explorer tune --json` prints."""
     goal, offer, evaluator, test = advice.goal, advice.per_class, advice.evaluator, advice.test
     name = evaluator.truth.items.class_name
     return {
-        "method": advice.recommended.method.name,
-        "settings": advice.deployed().keywords,
+        "method": advice.method,
+        "settings": advice.settings,
         "metrics": _figures(goal, advice.metrics),
         "goal": {
             "name": goal.name,
@@ -102,7 +103,7 @@ def as_document(advice: Recommendation) -> dict[str, Any]:
             ],
             "gain": gain_document(goal, offer.gain),
         },
-        "notes": [*filter(None, [wording.missing_labels_sentence(advice)]), *wording.notes(advice)],
+        "notes": advice.notes,
     }
 
 

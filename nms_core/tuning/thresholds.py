@@ -90,11 +90,11 @@ def _over(every: Floats) -> float:
     return roundest(float(every[-1]), float(every[-1] + (np.ptp(every) or 1) / 10))
 
 
-def score_thresholds(items: Detections, support: Support, steps: int = 100) -> list[float]:
+def score_thresholds(items: Detections, support: Support) -> list[float]:
     """Rising thresholds for candidates that have no ground truth, closer among the best."""
     lowest = lowest_threshold(items, support)
     every = _above(items, lowest)
-    counts = (np.linspace(0, 1, steps) ** 3 * len(every)).round().astype(np.int64)
+    counts = (np.linspace(0, 1, 100) ** 3 * len(every)).round().astype(np.int64)
     return _under(every[::-1], counts, every, lowest)
 
 

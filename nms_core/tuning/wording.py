@@ -316,10 +316,6 @@ def scope_sentence(scope: Scope) -> str:
     )
 
 
-def classes_sentence(advice: Recommendation) -> str:
-    return scope_sentence(advice.evaluator.scope)
-
-
 def masks_sentence(advice: Recommendation) -> str:
     if (gain := advice.mask_gain) is None:
         return ""
@@ -377,8 +373,8 @@ def shapes_note(evaluator: Evaluator) -> str:
 
 def notes(advice: Recommendation) -> list[str]:
     """What else a reader should know before acting."""
-    found = [classes_sentence(advice), groups_sentence(advice), masks_sentence(advice)]
-    found += [shapes_note(advice.evaluator), *advice.support.notes]
+    found = [scope_sentence(advice.evaluator.scope), groups_sentence(advice)]
+    found += [masks_sentence(advice), shapes_note(advice.evaluator), *advice.support.notes]
     if over_cap := max(advice.metrics.over_cap, advice.today_metrics.over_cap):
         found.append(cap_note(float(over_cap), advice.evaluator.ap_cap))
     lowest = advice.recommended["score_threshold"] or 0

@@ -58,9 +58,7 @@ def replace_scene(
         go_ahead()
 
 
-def open_on_page(
-    scene: Scene, lanes: Sequence[Settings], step: int | None = None, edited: bool = False
-) -> None:
+def open_on_page(scene: Scene, lanes: Sequence[Settings], edited: bool = False) -> None:
     """Go on with a scene in Explore or, with several lanes, in Compare."""
     several = len(lanes) > 1
     method = lanes[0].method
@@ -70,4 +68,4 @@ def open_on_page(
     scene = replace(scene, method=method.name, settings=chosen)
     go = partial(shell.go, "compare" if several else "explore")
     origin = Origin(state.visitor().page, {})  # the page remembers its own place
-    replace_scene(scene, go, edited, lanes if several else (), step, origin)
+    replace_scene(scene, go, edited, lanes if several else (), origin=origin)

@@ -117,11 +117,9 @@ def show_error(error: InputError | str) -> None:
 
 
 @contextmanager
-def input_errors(stop: bool = False) -> Iterator[None]:
-    """Show bad input as one message, then carry on after the block or end the run."""
+def input_errors() -> Iterator[None]:
+    """Show bad input as one message, then carry on after the block."""
     try:
         yield
     except InputError as error:
         show_error(error)
-        if stop:
-            st.stop()

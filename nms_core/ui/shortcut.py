@@ -48,10 +48,8 @@ _open: WeakValueDictionary[str, Shortcut] = WeakValueDictionary()
 
 
 async def _answer(request: Request) -> Response:
-    shortcut, length = (
-        _open.get(request.path_params["token"]),
-        request.headers.get("content-length"),
-    )
+    shortcut = _open.get(request.path_params["token"])
+    length = request.headers.get("content-length")
     if shortcut is None:
         return Response(status_code=404)
     if length is None or int(length) > _MOST_BYTES:

@@ -25,9 +25,8 @@ class Launch:
     """What the command line named. It is frozen, so all visitors share one copy."""
 
     workspace: "Workspace | None" = None
-    image: int = 0
     scene: Scene | None = None
-    models: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()  # that the server's owner allows: paths, or built-in names
 
 
 @dataclass
@@ -41,20 +40,6 @@ class Visitor:
 
 
 launch = Launch()
-
-
-def start_with(workspace: "Workspace", image: int, scene: Scene) -> None:
-    """Open the command line's data for every visitor."""
-    launch.workspace, launch.image, launch.scene = workspace, image, scene
-
-
-def starting_workspace() -> "tuple[Workspace, int] | None":
-    return None if launch.workspace is None else (launch.workspace, launch.image)
-
-
-def named_models() -> tuple[str, ...]:
-    """The models that the server's owner allows: paths, or names that `detect` knows."""
-    return launch.models
 
 
 def visitor() -> Visitor:
@@ -121,11 +106,6 @@ def kept(name: str, default: Any = None) -> Any:
     """What this tab last kept under the name or, failing that, what any tab of the browser did."""
     value = visitor().kept.get(name)
     return default if value is None else value
-
-
-def kept_under(prefix: str) -> dict[str, Any]:
-    values = visitor().kept.items()
-    return {name: value for name, value in values if name.startswith(prefix) and value is not None}
 
 
 def keep(name: str, value: Any) -> None:

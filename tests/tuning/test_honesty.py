@@ -37,7 +37,7 @@ def test_classes_without_labels_are_left_out(coco, lists_every_class):
         assert advice.classes == [1]
         assert advice.metrics.as_dict() == expected.metrics.as_dict()
         assert set(advice.kept(candidates).items.labels) == {1}
-        assert wording.classes_sentence(advice) in advice.notes
+        assert wording.scope_sentence(advice.evaluator.scope) in advice.notes
 
 
 def test_a_listed_class_that_a_small_sample_lacks_is_still_judged(coco):
@@ -168,7 +168,7 @@ def test_missing_labels_are_suspected_and_can_be_mended():
     assert (whole.suspects.suspected, advice.suspects.suspected) == (False, True)
     assert "missing from the labels" in plain_text.summary(advice)
     found = advice.suspects
-    assert (np.diff(found.scores) <= 0).all()
+    assert (np.diff(found.items.scores) <= 0).all()
     for ignored in False, True:
         flags = np.full(len(found), ignored)
         labels = mended(thinned, found.images, found.items, flags)

@@ -96,7 +96,7 @@ def _sort_out(files: list[File]) -> tuple[list[File], list[File]]:
 
 
 def _parse(
-    files: list[File], kind: Kind | None, parse: "partial[Found]"
+    files: list[File], kind: Kind | None, parse: "partial[ParsedFiles]"
 ) -> tuple[ParsedFiles, list[File]]:
     """The boxes and the photos. Masks are read where no other file gives ground truth."""
     pictures, others = _sort_out(files)

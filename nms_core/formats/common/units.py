@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +52,7 @@ def _draw_outlines(parsed: Parsed, nominal: bool, notices: list[str]) -> None:
     elif not all(height for height, _ in sizes):
         notices.append("Masks were left out: polygons need the photos (--images) or their size.")
     else:
-        outlines = [
+        outlines: list[Any] = [
             outline
             if isinstance(outline, rle.Rle)
             else [

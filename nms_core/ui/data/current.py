@@ -37,8 +37,8 @@ _tabs: WeakValueDictionary[str, _Tab] = WeakValueDictionary()
 _lock = threading.Lock()
 
 
-def _opening() -> tuple[Workspace, int]:
-    return state.starting_workspace() or (Workspace.bundled(), 0)
+def _opening() -> Workspace:
+    return Workspace.bundled() if state.launch.workspace is None else state.launch.workspace
 
 
 def _saved_manifest() -> Manifest | None:
@@ -46,14 +46,15 @@ def _saved_manifest() -> Manifest | None:
         manifest = msgspec.convert(state.kept(_MANIFEST), Manifest | None)
     except msgspec.ValidationError:
         return None
-    if manifest and state.starting_workspace() and manifest.opening != fingerprint(_opening()[0]):
+    launched = state.launch.workspace
+    if manifest and launched is not None and manifest.opening != fingerprint(launched):
         return None  # files newly named on the command line matter more than earlier uploads
     return manifest
 
 
 def _tab() -> _Tab:
     if _TAB not in st.session_state:
-        opening, manifest = _opening()[0], _saved_manifest()
+        opening, manifest = _opening(), _saved_manifest()
         sets = Sets(opening)
         if manifest:
             with st.spinner("Opening your files again"):
@@ -110,7 +111,7 @@ def use_sets(changed: Sets) -> None:
     tab.sets = changed
     uploads.delete(tab.browser, {upload.receipt.token for upload in gone} - {*_in_other_tabs()})
     tab.unkept = uploads.save(tab.browser, held, most_bytes())
-    state.keep(_MANIFEST, msgspec.to_builtins(manifest_of(changed, _opening()[0])))
+    state.keep(_MANIFEST, msgspec.to_builtins(manifest_of(changed, _opening())))
     if changed.main is not before.main:
         pick_image(changed.main.opening_image)
     if before.main.sample_title and not changed.main.sample_title:
@@ -128,7 +129,8 @@ def start_again() -> None:
 
 
 def picked_image() -> int:
-    image = state.kept(_IMAGE, _opening()[1])
+    launched = state.launch.workspace
+    image = state.kept(_IMAGE, 0 if launched is None else launched.opening_image)
     return image if isinstance(image, int) and 0 <= image < len(workspace()) else 0
 
 

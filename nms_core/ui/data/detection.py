@@ -49,7 +49,7 @@ def _servers_model(source: str) -> Model:
 
 def _models() -> list[str]:
     """Visitors to a shared server run only what its owner named."""
-    named = list(state.named_models())
+    named = list(state.launch.models)
     return [*dict.fromkeys([*named, *_TITLES])] if server.is_private() else named
 
 
@@ -98,20 +98,15 @@ def _options(key: str, has_video: bool) -> DetectOptions:
     return DetectOptions(tile=(side, side) if side else None, flip=flip, stride=stride)
 
 
-def _follow(key: str, run: DetectionRun) -> Detected | None:
+def _follow(key: str, run: DetectionRun) -> Detected:
     """A click ends this script's run, and the next one goes on where it left off."""
     with st.container(horizontal=True, vertical_alignment="center"):
         bar = st.progress(len(run) / max(run.total, len(run)), "Detecting")
         enough = run.total > 1 and st.button("Use what is finished", key=f"{key}-enough")
         st.button("Cancel", key=f"{key}-stop", on_click=st.session_state.pop, args=(key, None))
-    try:
-        for done, total, _ in () if enough else run:
-            bar.progress(done / total, f"Detected in {done:,} of {counted(total, 'image')}")
-        found = run.result()
-    except InputError:
-        del st.session_state[key]
-        raise
-    return found
+    for done, total, _ in () if enough else run:
+        bar.progress(done / total, f"Detected in {done:,} of {counted(total, 'image')}")
+    return run.result()
 
 
 def detect_control(key: str, files: Sequence[File], then: Callable[[Detected], None]) -> None:
@@ -139,9 +134,9 @@ def detect_control(key: str, files: Sequence[File], then: Callable[[Detected], N
                 run = DetectionRun(model, files, options, memory)
                 st.session_state[key] = [file.name for file in files], run
                 st.rerun()
-        elif found := _follow(key, run):
+        else:
             try:
-                then(found)
+                then(_follow(key, run))
             except InputError:
                 del st.session_state[key]
                 raise

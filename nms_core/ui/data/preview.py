@@ -61,10 +61,8 @@ def show_preview(workspace: Workspace) -> None:
     if explore:
         with shell.input_errors():
             open_at(scene_to_explore(workspace, image))
-    scene, figure = (
-        workspace.scene(image),
-        st.container(key="data_figure", height=380, border=False),
-    )
+    scene = workspace.scene(image)
+    figure = st.container(key="data_figure", height=380, border=False)
     st.html(_FILL_THE_WINDOW)
     with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="center"):
         help = "Only the best are drawn here. All of them take part in Explore and Tune."

@@ -4,7 +4,6 @@ Each browser has a folder, named after a secret that only that browser knows.
 """
 
 import os
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from nms_core.formats import NamedFile
 from nms_core.formats.common.outputs import write_file
 from nms_core.model.errors import InputError
 from nms_core.model.wording import some_of
-from nms_core.paths import cache_folder
+from nms_core.paths import cache_folder, trim_cache
 
 MB = 2**20
 KEPT_BYTES = 2000 * MB  # for each browser
@@ -62,22 +61,9 @@ def _folder(browser: str) -> Path:
     return _store() / sha256(browser.encode()).hexdigest()
 
 
-def _trim(paths: Iterable[Path], most_bytes: int) -> None:
-    """Delete what has expired, then the longest unused until the rest fit."""
-    found = []
-    for path in paths:
-        with suppress(OSError):  # another visitor's run may be trimming too
-            found.append((path.stat(), path))
-    total, oldest = 0, time.time() - KEPT_DAYS * 86_400
-    for facts, path in sorted(found, key=lambda entry: -entry[0].st_mtime):
-        total += facts.st_size
-        if total > most_bytes or facts.st_mtime < oldest:
-            path.unlink(missing_ok=True)
-
-
 def tidy() -> None:
     with suppress(OSError):
-        _trim(_store().glob("*/*"), _STORE_BYTES)
+        trim_cache(_store().glob("*/*"), _STORE_BYTES, KEPT_DAYS)
 
 
 def save(browser: str, uploads: Iterable[Upload], most_bytes: int = KEPT_BYTES) -> list[Upload]:
@@ -100,7 +86,7 @@ def save(browser: str, uploads: Iterable[Upload], most_bytes: int = KEPT_BYTES) 
             spare -= upload.size
             kept.add(path)
     with suppress(OSError):
-        _trim(set(folder.glob("[!.]*")) - kept, spare)
+        trim_cache(set(folder.glob("[!.]*")) - kept, spare, KEPT_DAYS)
     tidy()
     return unkept
 

@@ -26,17 +26,9 @@ _PURPOSE = (
 )
 
 
-def open_at(
-    scene: Scene,
-    step: int | None = None,
-    row: int | None = None,
-    back: tuple[str, dict[str, str]] | None = None,
-) -> None:
-    """Go to Explore with an input row selected: at `step` (from 1), or where it was settled.
-
-    Explore links `back` to a page and its query: by default, to where the visitor is now.
-    """
-    page, query = back or (state.visitor().page, st.query_params.to_dict())
+def open_at(scene: Scene, step: int | None = None, row: int | None = None) -> None:
+    """Go to Explore with an input row selected: at `step` (from 1), or where it was settled."""
+    page, query = state.visitor().page, st.query_params.to_dict()
     origin = Origin(page, query, None if row is None else int(row))
     replace_scene(scene, partial(shell.go, "explore"), step=step, origin=origin)
 

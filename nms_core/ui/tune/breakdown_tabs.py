@@ -47,11 +47,7 @@ def show_methods(evidence: Evidence) -> None:
 
 
 def _class_table(evidence: Evidence) -> None:
-    evaluator, settings, offer = (
-        evidence.advice.evaluator,
-        evidence.settings,
-        evidence.advice.per_class,
-    )
+    evaluator, settings = evidence.advice.evaluator, evidence.settings
     rows = evidence.once(
         "classes",
         identity(settings),
@@ -74,7 +70,7 @@ def _class_table(evidence: Evidence) -> None:
     )
     if tried := evidence.advice.tried_per_class:
         sentence = wording.per_class_sentence(evidence.advice, tried)
-        st.caption(f"{sentence} See Export." if offer else sentence)
+        st.caption(f"{sentence} See Export." if evidence.advice.per_class else sentence)
 
 
 def show_classes(evidence: Evidence) -> None:

@@ -12,6 +12,7 @@ from nms_core.ui.components import component
 from nms_core.ui.tune import choices
 
 _SCROLL = Path(__file__).with_name("scroll.js")
+_IMAGES_PER_PAGE = 3
 
 
 def mark_image(image: int) -> None:
@@ -51,7 +52,7 @@ def page_of(order: Ints, size: int) -> list[int]:
     return order[first : first + size].tolist()
 
 
-def page_of_images(workspace: Workspace, counts: Ints, size: int = 3) -> list[int]:
+def page_of_images(workspace: Workspace, counts: Ints) -> list[int]:
     """A count of 0 is left out."""
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     pictured = workspace.has_photo[order]
@@ -59,4 +60,4 @@ def page_of_images(workspace: Workspace, counts: Ints, size: int = 3) -> list[in
         text = f"{np.count_nonzero(~pictured):,} of these {len(order):,} images have no photo."
         if choices.switch("Only images with a photo", "pictured", True, help=text):
             order = order[pictured]
-    return page_of(order, size)
+    return page_of(order, _IMAGES_PER_PAGE)

@@ -6,14 +6,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from nms_core.evaluation.error_analysis import (
-    ALARMS,
-    MISSES,
-    Alarm,
-    Cause,
-    Errors,
-    Miss,
-)
+from nms_core.evaluation.error_analysis import ALARMS, MISSES, Alarm, Cause, Errors, Miss
 from nms_core.figures.tuning import charts
 from nms_core.figures.tuning.photos import judged_photo, key_html
 from nms_core.model import Scene
@@ -27,12 +20,7 @@ from nms_core.ui.explore import open_at
 from nms_core.ui.text import plain
 from nms_core.ui.tune import choices
 from nms_core.ui.tune.evidence import Evidence, errors_on, show, show_photo
-from nms_core.ui.tune.gallery import (
-    card_key,
-    mark_image,
-    page_of_images,
-    scroll_to_marked_image,
-)
+from nms_core.ui.tune.gallery import card_key, mark_image, page_of_images, scroll_to_marked_image
 
 _LISTED = 3  # misses beside each photo
 _HEIGHT = 300

@@ -78,10 +78,8 @@ class References:
         valid = {}
         for at, image in enumerate(candidates.images):
             if entry := self.accepted.get(image.id):
-                scale, first = (
-                    entry.scale_to(image, candidates.normalised),
-                    _first_box(candidates, at),
-                )
+                scale = entry.scale_to(image, candidates.normalised)
+                first = _first_box(candidates, at)
                 if entry.witness is None or (
                     first is not None and np.allclose(entry.witness * np.tile(scale, 2), first)
                 ):

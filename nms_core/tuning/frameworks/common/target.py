@@ -98,14 +98,8 @@ class Target:
                 return f"{self.title} has no {words}."
         return None
 
-    def can_run(
-        self,
-        settings: Settings,
-        items: Detections,
-        overrides: ByClass | None = None,
-        classes: Sequence[Class] | None = None,
-    ) -> bool:
-        return self.refusal(Plan.of(settings, Output.of(items), overrides, classes)) is None
+    def can_run(self, settings: Settings, items: Detections) -> bool:
+        return self.refusal(Plan(settings, Output.of(items))) is None
 
     def obstacle(
         self,
