@@ -75,7 +75,8 @@ def corners_of_cxcywhr(values: Any) -> Floats:
     x, y, width, height, angle = boxes.T
     if (negative := np.minimum(width, height) < 0).any():
         raise InputError(f"boxes has a negative width or height in {name_rows(negative)}.")
-    cos, sin = np.cos(angle), np.sin(angle)
+    tangent = np.tan(angle / 2)  # it gives both, in a fraction of their time
+    cos, sin = np.array([1 - tangent**2, 2 * tangent]) / (1 + tangent**2)
     parts = np.array([x, y, width * cos, width * sin, height * cos, height * sin])
     return (parts.T @ _SHARES).reshape(-1, 4, 2)
 
