@@ -216,8 +216,7 @@ def align(
         everything = _in_pixels(everything)
 
     ours, theirs = Classes.of(everything.items), Classes.of(truth.items)
-    votes = _votes(candidates, truth) if class_map is None else Counter()
-    pairs, matched = match_classes(ours, theirs, class_map, votes)
+    pairs, matched = match_classes(ours, theirs, class_map, lambda: _votes(candidates, truth))
     numbers = _numbering(pairs, ours, theirs)
     names = {
         new: theirs.name(old)

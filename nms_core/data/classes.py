@@ -1,7 +1,7 @@
 """Decide which ground-truth class each of the candidates' classes stands for."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -203,7 +203,7 @@ def _refuse_if_contradicted(pairs: Pairs, ours: Classes, theirs: Classes, votes:
 
 
 def match_classes(
-    ours: Classes, theirs: Classes, class_map: ClassMap | None, votes: Votes
+    ours: Classes, theirs: Classes, class_map: ClassMap | None, vote: Callable[[], Votes]
 ) -> tuple[Pairs, str]:
     """The pairs, and how they were found, in words that follow "matched"."""
     if isinstance(class_map, str):
@@ -221,6 +221,7 @@ def match_classes(
     # Two sets of names with none in common are different classes, whatever their numbers.
     both_named = all(side.names and side.numbered for side in (ours, theirs))
     pairs = {} if both_named else _preset("same", ours, theirs)
-    if ours.used and theirs.used:
-        _refuse_if_contradicted(pairs, ours, theirs, votes)
+    only_one_way = pairs and len(ours.known) == len(theirs.known) == 1
+    if ours.used and theirs.used and not only_one_way:
+        _refuse_if_contradicted(pairs, ours, theirs, vote())
     return pairs, "by number"
