@@ -1,7 +1,8 @@
 """A whole run as an animated GIF."""
 
-import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from tempfile import TemporaryFile
 
 import numpy as np
 from PIL import Image, ImageColor
@@ -36,23 +37,27 @@ def animate(slides: Slides, skipped: range, progress: Callable[[int, int], None]
     steps = slides.trace.steps
     indices = [index for index in range(len(steps)) if index not in skipped]
     table = _colour_table(slides.colours, slides.draw(len(steps) - 1).pixels())
-    frames = []
-    for index in indices:
-        remark = f"{len(skipped):,} steps left out" if skipped and index >= skipped.stop else ""
-        picture = slides.draw(index, remark).pixels()
-        frames.append(picture.quantize(palette=table, dither=Image.Dither.NONE))
-        if progress:
-            progress(len(frames), len(indices))
     durations = [_PAUSE_MS + _MS_PER_LETTER * min(len(steps[at].sentence), 200) for at in indices]
     durations[-1] *= 2
-    file = io.BytesIO()
-    frames[0].save(
-        file,
-        "GIF",
-        append_images=frames[1:],
-        save_all=True,
-        duration=durations,
-        loop=0,
-        optimize=False,
-    )
-    return file.getvalue()
+
+    def paint(index: int) -> Image.Image:
+        remark = f"{len(skipped):,} steps left out" if skipped and index >= skipped.stop else ""
+        return slides.draw(index, remark).pixels()
+
+    def in_table(pictures: Iterable[Image.Image]) -> Iterator[Image.Image]:
+        for done, picture in enumerate(pictures, 1):
+            if progress:
+                progress(done, len(indices))
+            yield picture.quantize(palette=table, dither=Image.Dither.NONE)
+
+    painter = ThreadPoolExecutor(1)
+    try:
+        frames = in_table(painter.map(paint, indices))
+        # Only while it encodes into a real file does Pillow let the painter run.
+        with TemporaryFile() as file:
+            options = {"save_all": True, "duration": durations, "loop": 0, "optimize": False}
+            next(frames).save(file, "GIF", append_images=frames, **options)
+            file.seek(0)
+            return file.read()
+    finally:
+        painter.shutdown(cancel_futures=True)
