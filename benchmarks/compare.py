@@ -16,11 +16,11 @@ from pathlib import Path
 from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.support.inputs import LABELLED_SETS
+from benchmarks.support.waiting import until_complete
 from benchmarks.timing import US, Row, report
 from tests.browser.server import Server, find_chromium
 
-TURNS = 3
-FINISHED = "[data-testid=stApp][data-test-script-state=notRunning]"
+TURNS = 5
 # The table of boxes, the counts against the ground truth, and the chart of weights.
 SIGNS = ("[data-testid=nms-comparison]", "[data-testid=nms-tallies]", "text=Pairs in this scene")
 
@@ -28,17 +28,14 @@ SIGNS = ("[data-testid=nms-comparison]", "[data-testid=nms-tallies]", "text=Pair
 def open_compare(browser: Browser, server: Server) -> float:
     """As a new visitor, who comes from Explore."""
     page = browser.new_page(viewport={"width": 1366, "height": 768})
-    page.set_default_timeout(120_000)
     page.goto(server.url)
-    for sign in "[data-testid=nms-scene] canvas[width]", FINISHED:
-        page.locator(sign).first.wait_for()
+    until_complete(page, "[data-testid=nms-scene] canvas[width]")
     page.wait_for_timeout(1000)
     link = page.get_by_role("banner").get_by_role("link", name="Compare")
     link.hover()
     start = time.perf_counter()
     link.dispatch_event("click")
-    for sign in "button:text('Together')", *SIGNS, FINISHED:
-        page.locator(sign).first.wait_for(state="attached")
+    until_complete(page, *SIGNS, "button:text('Together')")
     taken = time.perf_counter() - start
     page.close()
     return taken

@@ -14,24 +14,19 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.support.inputs import LABELLED_SETS
+from benchmarks.support.waiting import until_complete
 from benchmarks.timing import duration, report_columns
 from nms_core import rehearsal
 from tests.browser.server import Server, find_chromium
 
 SERVERS = 3  # each is visited once: later visitors would share its cached sweeps
-FINISHED = "[data-testid=stApp][data-test-script-state=notRunning]"
 SCENE_FILES = ("Scene file", "SVG", "PNG", "PDF", "GIF", "Offline player")
 TUNE_FILES = ("Kept boxes, as COCO JSON", "Kept boxes, as CSV", "The sweep, as CSV", "The report")
 
 
-def until(page: Page, sign: str) -> None:
-    page.locator(sign).first.wait_for()
-    page.locator(FINISHED).wait_for()
-
-
 def go_to(page: Page, name: str, sign: str) -> None:
     page.get_by_role("banner").get_by_role("link", name=name).click()
-    until(page, sign)
+    until_complete(page, sign)
 
 
 def downloads(page: Page, labels: tuple[str, ...]) -> Iterator[str]:
@@ -45,7 +40,7 @@ def downloads(page: Page, labels: tuple[str, ...]) -> Iterator[str]:
 def walk(page: Page, upload: Path, rows: int) -> Iterator[str]:
     """Do one action after another, and name each when it is done."""
     page.get_by_role("button", name="Share").click()
-    until(page, "text=Save the whole run")
+    until_complete(page, "text=Save the whole run")
     yield "Open Share"
     yield from downloads(page, SCENE_FILES)
     go_to(page, "Compare", "text=What an overlap costs")
@@ -53,10 +48,10 @@ def walk(page: Page, upload: Path, rows: int) -> Iterator[str]:
     go_to(page, "Tune", "[data-testid=nms-answer]")
     yield "Open Tune, which sweeps and recommends"
     page.get_by_role("tab", name="Mistakes").click()
-    until(page, "text=See the step")
+    until_complete(page, "text=See the step")
     yield "Tune: causes of mistakes"
     page.get_by_role("tab", name="Export").click()
-    until(page, "[data-testid=stCode]")
+    until_complete(page, "[data-testid=stCode]")
     yield "Tune: code to export"
     yield from downloads(page, TUNE_FILES)
     go_to(page, "Learn", "text=Shared over covered")
@@ -64,7 +59,7 @@ def walk(page: Page, upload: Path, rows: int) -> Iterator[str]:
     go_to(page, "Data", "text=Health check")
     yield "Open Data"
     page.locator("input[type=file]").first.set_input_files(upload)
-    until(page, f".st-key-data_health:has-text('{rows:,}')")
+    until_complete(page, f".st-key-data_health:has-text('{rows:,}')")
     yield "Upload the candidates"
 
 
@@ -72,7 +67,7 @@ def visit(browser: Browser, server: Server) -> Page:
     page = browser.new_page(viewport={"width": 1366, "height": 768})
     page.set_default_timeout(60_000)
     page.goto(server.url)
-    until(page, "[data-testid=nms-step]")
+    until_complete(page, "[data-testid=nms-step]")
     return page
 
 

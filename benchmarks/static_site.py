@@ -10,6 +10,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
+from benchmarks.support.waiting import until_present
 from benchmarks.timing import report_columns
 from nms_core.cli import main as command
 from tests.browser.player import Player
@@ -37,7 +38,7 @@ def visit(browser: Browser, url: str) -> dict[str, float]:
     with browser.new_context() as context:
         page, start = context.new_page(), time.perf_counter()
         page.goto(url, wait_until="commit")
-        Player(page)
+        until_present(page, "[data-testid=nms-scene] canvas[width]")
         first_picture = time.perf_counter() - start
         page.goto(f"{url}/learn?lesson=iou")
         moves = Player(page).element.evaluate(MOVES)

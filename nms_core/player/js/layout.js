@@ -105,9 +105,9 @@ export class OneLane extends Layout {
     if (capacity > 0) store.capacity = capacity;
     // Canvases first, because setting a canvas's font makes the browser work out changed styles.
     for (const panel of [
+      this.scene,
       ...matrices,
       lane.data.classTable && table,
-      this.scene,
       this.beforeAfter,
     ]) {
       if (panel) panel.paint();
