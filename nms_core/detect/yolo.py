@@ -27,7 +27,7 @@ def _class_names(metadata: Mapping[str, Any]) -> dict[int, str]:
 
 
 def _declared_head(metadata: Mapping[str, Any], output: Array) -> str | None:
-    """The family that Ultralytics' metadata names, if there is any."""
+    """The head that Ultralytics' metadata names, if there is any."""
     if "task" not in metadata:
         return None
     suffix = "-obb" if metadata["task"] == "obb" else ""

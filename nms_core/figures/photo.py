@@ -13,7 +13,6 @@ from contourpy import contour_generator
 from nms_core.figures.palette import ON_PHOTO, Style
 from nms_core.model import Boxes, Scene
 from nms_core.model.checks import Flags, Floats
-from nms_core.model.corners import corners_of_upright
 
 _MOST_TAGS = 40  # more would hide the photo
 _CASING = "rgba(0, 0, 0, 0.55)"
@@ -52,8 +51,7 @@ def outlines_of(shapes: Boxes, scene: Scene) -> list[list[Floats]]:
     """Each shape's closed lines, as points of the scene. A mask may have several, or none."""
     if shapes.masks is not None:
         return [_mask_rings(shapes.masks.dense(row), scene) for row in range(len(shapes))]
-    corners = corners_of_upright(shapes.boxes) if shapes.corners is None else shapes.corners
-    return [[ring] for ring in corners[:, [0, 1, 2, 3, 0]]]
+    return [[ring] for ring in shapes.outlines[:, [0, 1, 2, 3, 0]]]
 
 
 def _traces(layer: Layer, scene: Scene) -> list[dict[str, Any]]:

@@ -117,7 +117,7 @@ def _from_head(source: Source, id: str, array: Array) -> Parsed:
     return _parsed(
         source,
         id,
-        found.boxes if found.corners is None else found.corners,
+        found.coordinates,
         classes=Labels(found.labels, {}),
         scores=found.scores,
         objectness=found.objectness,

@@ -19,7 +19,6 @@ from nms_core.formats.common.rows import Rows, unnamed_opening
 from nms_core.formats.common.source import Format, Source, Writer
 from nms_core.model import Boxes, Dataset, Detections, ImageInfo
 from nms_core.model.checks import Floats
-from nms_core.model.corners import corners_of_upright
 
 _CORNERS = r"(?:-?[\d.]+(?:e[-+]?\d+)?\s+){8}"
 _OBJECT = re.compile(rf"{_CORNERS}(?:[^\W\d]\S*(?:\s+[012])?|\d+\s+[012])\s*")
@@ -61,8 +60,7 @@ def _read(source: Source) -> list[Parsed]:
 
 
 def _corners(items: Boxes) -> Floats:
-    corners = corners_of_upright(items.boxes) if items.corners is None else items.corners
-    return corners.reshape(-1, 8).T
+    return items.outlines.reshape(-1, 8).T
 
 
 def _one_word(text: str) -> str:

@@ -79,7 +79,7 @@ def _read(source: Source) -> list[Parsed]:
 
 
 def _shape(items: Boxes, row: int) -> dict[str, Any]:
-    points = items.boxes[row].reshape(2, 2) if items.corners is None else items.corners[row]
+    points = items.coordinates[row].reshape(-1, 2)
     score = score_of(items, row)
     return {
         "label": items.class_name(items.labels[row]),

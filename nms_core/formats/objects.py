@@ -15,7 +15,6 @@ from nms_core.formats.common.files import NamedFile
 from nms_core.model import Boxes, Dataset, Detections, GroundTruth, ImageInfo, Masks, Result, Scene
 from nms_core.model.box_formats import as_corners
 from nms_core.model.checks import Flags, Floats, Ints, as_array
-from nms_core.model.corners import corners_of_upright
 from nms_core.model.errors import InputError
 from nms_core.model.wording import some_of
 
@@ -175,12 +174,7 @@ def _column(images: list[Boxes], name: str) -> Any:
 def _shapes(images: list[Boxes]) -> Floats:
     if not any(image.corners is not None for image in images):
         return np.concatenate([image.boxes for image in images])
-    return np.concatenate(
-        [
-            corners_of_upright(each.boxes) if each.corners is None else each.corners
-            for each in images
-        ]
-    )
+    return np.concatenate([each.outlines for each in images])
 
 
 def _joined(images: list[Boxes], kind: str | None) -> Boxes:

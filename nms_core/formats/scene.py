@@ -79,7 +79,7 @@ class _Document(_Version, forbid_unknown_fields=True):
 def _rows(items: Boxes, *columns: list[Any]) -> list[list[Any]]:
     if items.labels.any() and not (isinstance(items, Detections) and items.scores.ndim == 2):
         columns = (*columns, items.labels.tolist())
-    places = items.boxes if items.corners is None else items.corners
+    places = items.coordinates
     written = places.astype(object)
     whole = places % 1 == 0
     written[whole] = [int(value) for value in places[whole]]
@@ -285,7 +285,7 @@ def _read(source: Source) -> list[Parsed]:
     def part(items: Boxes, **columns: Any) -> Parsed:
         return Parsed(
             [image],
-            (items.boxes if items.corners is None else items.corners).copy(),
+            items.coordinates.copy(),
             lambda row: f"{source.name}, row {row}",
             classes=Labels(items.labels, dict(items.class_names), items.numbered),
             masks=items.masks,

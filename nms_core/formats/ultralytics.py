@@ -93,7 +93,7 @@ def _recognises(source: Source) -> bool:
 
 
 def _result(items: Boxes, row: int) -> dict[str, Any]:
-    values = items.boxes[row] if items.corners is None else items.corners[row].ravel()
+    values = items.coordinates[row].ravel()
     score = score_of(items, row)
     return {
         "name": items.class_name(items.labels[row]),

@@ -22,7 +22,6 @@ from nms_core.formats.common.source import Declared, Format, Source, Writer
 from nms_core.formats.common.yolo_layouts import LAYOUTS, RaggedRows, RowLayout, leaves_image
 from nms_core.model import Dataset, Detections, ImageInfo
 from nms_core.model.checks import Floats, Ints
-from nms_core.model.corners import corners_of_upright
 from nms_core.model.errors import InputError
 
 _FRACTION = r"-?(?:[01](?:[.,]\d*)?|\.\d+|\d(?:\.\d+)?[eE]-\d+|[01](?:\.\d+)?[eE]\+?0+)"
@@ -276,8 +275,7 @@ def _settle(files: list[_File], declared: Declared) -> list[Parsed]:
 def _write(dataset: Dataset[Any]) -> dict[str, bytes]:
     files = {}
     for name, image, items in per_image(dataset, ".txt"):
-        corners = corners_of_upright(items.boxes) if items.corners is None else items.corners
-        shapes = fractions_of(corners, image, dataset)
+        shapes = fractions_of(items.outlines, image, dataset)
         if items.corners is None:
             shapes = np.stack([shapes.mean(axis=1), shapes[:, 2] - shapes[:, 0]], axis=1)
         # "1.0" is a score, where "1" could be a track id.

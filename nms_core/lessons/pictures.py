@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from nms_core.model import Scene
 from nms_core.model.checks import Floats
-from nms_core.model.corners import corners_of_upright
 from nms_core.simulate.silhouettes import FROM_ABOVE, SILHOUETTES, Stroke
 
 Pixels = NDArray[np.uint8]  # height × width × RGB
@@ -72,7 +71,7 @@ def drawn(scene: Scene, seed: int = 0) -> bytes | None:
     scale = _LONGEST_SIDE / max(scene.width, scene.height)
     width, height = (max(round(side * scale), 1) for side in (scene.width, scene.height))
     cartoons = SILHOUETTES if truth.corners is None else FROM_ABOVE
-    outlines = scale * (corners_of_upright(truth.boxes) if truth.corners is None else truth.corners)
+    outlines = scale * truth.outlines
     sides = np.linalg.norm(outlines[:, 1:3] - outlines[:, :2], axis=-1)
     names = [truth.class_name(label) for label in truth.labels]
     if sides.min() <= 1 or not set(names) <= set(cartoons):

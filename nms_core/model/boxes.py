@@ -18,7 +18,7 @@ from nms_core.model.checks import (
     checked_numbers,
     name_rows,
 )
-from nms_core.model.corners import checked_corners, upright_bounds
+from nms_core.model.corners import checked_corners, corners_of_upright, upright_bounds
 from nms_core.model.errors import InputError
 from nms_core.model.masks import Masks
 
@@ -74,6 +74,16 @@ class Boxes:
 
     def __len__(self) -> int:
         return len(self.boxes)
+
+    @property
+    def coordinates(self) -> Floats:
+        """As they were given: n × 4 if upright, n × 4 × 2 if rotated."""
+        return self.boxes if self.corners is None else self.corners
+
+    @property
+    def outlines(self) -> Floats:
+        """Each box's corners in order, upright or not: n × 4 × 2."""
+        return corners_of_upright(self.boxes) if self.corners is None else self.corners
 
     def class_name(self, label: int) -> str:
         return self.class_names.get(int(label), str(label))

@@ -12,7 +12,6 @@ from nms_core.evaluation.matching import HIT
 from nms_core.methods import Settings
 from nms_core.model import Dataset, Detections, GroundTruth, Masks
 from nms_core.model.checks import Flags, Floats, Ints
-from nms_core.model.corners import corners_of_upright
 from nms_core.tuning.thresholds import best_f1_count
 
 _APART = 0.3  # with less IoU than this, a box is not just a poor fit to a labelled object
@@ -85,8 +84,7 @@ def mended(
     image_of = np.concatenate([np.repeat(np.arange(len(truth)), np.diff(truth.offsets)), images])
     corners, masks = old.corners, old.masks
     if corners is not None:
-        added = corners_of_upright(new.boxes) if new.corners is None else new.corners
-        corners = np.concatenate([corners, added])
+        corners = np.concatenate([corners, new.outlines])
     if masks is not None:
         sizes = [
             masks.sizes[truth.offsets[at]]

@@ -87,7 +87,7 @@ def _known(input_size: Size | None) -> Size:
 
 
 def place(head: str, input_size: Size, image_size: Size) -> Placement:
-    """How the family fits an image into its input."""
+    """How a model with this head fits an image into its input."""
     ratio = min(input_size[0] / image_size[0], input_size[1] / image_size[1])
     if head.startswith("yolox"):
         width, height = (max(int(side * ratio), 1) for side in image_size)

@@ -187,7 +187,7 @@ def _from_memory(dataset: Dataset[Any], kind: Kind | None, photos: Photos) -> Lo
         return Loaded(None, dataset, photos)
     items = dataset.items
     shared = {key: vars(items)[key] for key in ("labels", "masks", "class_names", "numbered")}
-    shapes = items.boxes if items.corners is None else items.corners
+    shapes = items.coordinates
     if kind == "truth":
         truth = replace(dataset, items=GroundTruth(shapes, **shared))
         return Loaded(None, truth, photos, notices=(SCORES_IGNORED,))

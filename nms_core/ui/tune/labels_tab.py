@@ -12,7 +12,6 @@ from nms_core.data import Workspace
 from nms_core.figures.tuning.crops import crop_around
 from nms_core.formats import to_coco
 from nms_core.model import Detections, Masks
-from nms_core.model.corners import corners_of_upright
 from nms_core.model.wording import counted, number
 from nms_core.tuning.missing_labels import mended
 from nms_core.ui.data.manifest import fingerprint
@@ -113,7 +112,7 @@ def _card(given: Workspace, evidence: Evidence, at: int) -> None:
     assert workspace.aligned is not None
     image, item = int(suspects.images[at]), suspects.items.take([at])
     info = workspace.candidates.images[image]
-    corners = (corners_of_upright(item.boxes) if item.corners is None else item.corners)[0]
+    corners = item.outlines[0]
     label = workspace.aligned.truth_labels[int(item.labels[0])]
     mark = LabelMark(info.id, tuple(map(tuple, corners.tolist())), label)
     crop = partial(crop_around, workspace.photos, info, corners)

@@ -9,7 +9,7 @@ from nms_core.data import Workspace
 from nms_core.data.classes import Classes
 from nms_core.model import Boxes, Dataset, Detections, GroundTruth, ImageInfo
 from nms_core.model.checks import Floats
-from nms_core.model.corners import corners_of_upright, upright_bounds
+from nms_core.model.corners import upright_bounds
 
 Box = tuple[float, float, float, float]
 Point = tuple[float, float]
@@ -99,8 +99,8 @@ class References:
         rotated, shapes = items.corners is not None, [np.empty((0, 4, 2))]
         for at, entry in valid.items():
             given = GroundTruth(entry.boxes, corners=entry.corners)
-            corners = corners_of_upright(given.boxes) if given.corners is None else given.corners
-            shapes.append(corners * entry.scale_to(candidates.images[at], candidates.normalised))
+            scale = entry.scale_to(candidates.images[at], candidates.normalised)
+            shapes.append(given.outlines * scale)
         corners = np.concatenate(shapes)
         objects = GroundTruth(
             corners if rotated else upright_bounds(corners),
