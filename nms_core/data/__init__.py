@@ -4,7 +4,7 @@ from nms_core.data.alignment import Aligned, align
 from nms_core.data.classes import CLASS_MAP_HELP, CLASS_MAPS, ClassMap, ClassMismatch
 from nms_core.data.evidence import Support, support
 from nms_core.data.health import Finding, check_health
-from nms_core.data.workspace import Source, Workspace
+from nms_core.data.workspace import Provenance, Workspace
 
 __all__ = [
     "CLASS_MAPS",
@@ -13,7 +13,7 @@ __all__ = [
     "ClassMap",
     "ClassMismatch",
     "Finding",
-    "Source",
+    "Provenance",
     "Support",
     "Workspace",
     "align",

@@ -29,7 +29,7 @@ _UNMATCHED: dict[str, Any] = {"class_map": None, "image_map": None, "shared_imag
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class Provenance:
     """Where one side came from, kept so that it can be read again."""
 
     files: Any
@@ -40,7 +40,7 @@ class Source:
     table: TablePreview | None = None
 
     @classmethod
-    def of(cls, files: Any, options: Mapping[str, Any], loaded: Loaded) -> "Source":
+    def of(cls, files: Any, options: Mapping[str, Any], loaded: Loaded) -> "Provenance":
         return cls(files, options, loaded.formats, loaded.notices, loaded.readings, loaded.table)
 
 
@@ -56,8 +56,8 @@ class Workspace:
     shared_images_only: bool = False  # labelled images that the candidates lack are not scored
     credit: str = ""
     sample_title: str = ""  # only the bundled set has one
-    candidates_source: Source | None = None
-    truth_source: Source | None = None
+    candidates_source: Provenance | None = None
+    truth_source: Provenance | None = None
     photo_sources: Mapping[str, Any] = field(default_factory=dict)  # by photo, what held it
     saved_scene: Scene | None = None  # where the candidates came from a scene file
     key: str = field(default_factory=lambda: uuid4().hex, init=False)
@@ -101,7 +101,7 @@ class Workspace:
             loaded = self._load(files, "candidates", progress, options)
         if loaded.candidates is None:
             raise InputError("The candidates hold only photos, and no file of boxes.")
-        source = Source.of(files, options, loaded)
+        source = Provenance.of(files, options, loaded)
         changes = self._photos_with(loaded.photos, files)
         changes |= {"given_candidates": loaded.candidates, "candidates_source": source}
         if labels_too and loaded.truth is not None:
@@ -114,7 +114,10 @@ class Workspace:
         if loaded.truth is None:
             raise InputError("The ground truth holds only photos, and no file of boxes.")
         changes = self._photos_with(loaded.photos, files)
-        changes |= {"given_truth": loaded.truth, "truth_source": Source.of(files, options, loaded)}
+        changes |= {
+            "given_truth": loaded.truth,
+            "truth_source": Provenance.of(files, options, loaded),
+        }
         return replace(self, **changes | _UNMATCHED)._read_again("candidates", progress)
 
     def with_photos(self, files: Any, progress: Progress = None) -> "Workspace":
@@ -166,7 +169,7 @@ class Workspace:
         if source is None or not (dataset.normalised or source.notices or len(dataset) == 1):
             return self
         loaded = self._load(source.files, kind, progress, source.options)
-        source = Source.of(source.files, source.options, loaded)
+        source = Provenance.of(source.files, source.options, loaded)
         return replace(self, **{f"given_{kind}": getattr(loaded, kind), f"{kind}_source": source})
 
     @cached_property

@@ -35,44 +35,44 @@ class Alarm(IntEnum):
     BACKGROUND = 3
 
 
-class Cause(NamedTuple):
+class Diagnosis(NamedTuple):
     title: str
     meaning: str
     remedy: str
 
 
 MISSES = {
-    Miss.NEVER_PROPOSED: Cause(
+    Miss.NEVER_PROPOSED: Diagnosis(
         "Never proposed", "No spare candidate fits the object.", "A better detector"
     ),
-    Miss.WRONG_CLASS: Cause(
+    Miss.WRONG_CLASS: Diagnosis(
         "Wrong class", "The candidates that fit it name another class.", "A better detector"
     ),
-    Miss.UNDER_THRESHOLD: Cause(
+    Miss.UNDER_THRESHOLD: Diagnosis(
         "Under the score threshold",
         "A candidate fits it, but scores too low.",
         "A lower score threshold",
     ),
-    Miss.SUPPRESSED: Cause(
+    Miss.SUPPRESSED: Diagnosis(
         "Suppressed or decayed",
         "A candidate fits it, but lost to a better-scoring box.",
         "A higher NMS IoU threshold or sigma",
     ),
-    Miss.CAPPED: Cause("Capped", "A candidate fits it, but fell to a cap.", "A higher cap"),
+    Miss.CAPPED: Diagnosis("Capped", "A candidate fits it, but fell to a cap.", "A higher cap"),
 }
 ALARMS = {
-    Alarm.DUPLICATE: Cause(
+    Alarm.DUPLICATE: Diagnosis(
         "Duplicate", "A better box has found its object.", "A lower NMS IoU threshold or sigma"
     ),
-    Alarm.BADLY_PLACED: Cause(
+    Alarm.BADLY_PLACED: Diagnosis(
         "Badly placed",
         "It overlaps an object of its class, but by less than the matching IoU.",
         "A lower NMS IoU threshold, or a higher score threshold",
     ),
-    Alarm.WRONG_CLASS: Cause(
+    Alarm.WRONG_CLASS: Diagnosis(
         "Wrong class", "It fits an object of another class.", "Suppressing across classes"
     ),
-    Alarm.BACKGROUND: Cause(
+    Alarm.BACKGROUND: Diagnosis(
         "Background", "No labelled object is there.", "A higher score threshold"
     ),
 }

@@ -6,7 +6,7 @@ from nms_core.trace.decay import NEVER, Cells, Decay, Matrices
 from nms_core.trace.duplicates import Duplicates
 from nms_core.trace.reasons import Cause
 from nms_core.trace.replay import Fate, State
-from nms_core.trace.trace import Outcome, Trace, record
+from nms_core.trace.trace import Ending, Trace, record
 
 __all__ = [
     "NEVER",
@@ -15,10 +15,10 @@ __all__ = [
     "Decay",
     "Decision",
     "Duplicates",
+    "Ending",
     "Fate",
     "Kind",
     "Matrices",
-    "Outcome",
     "Stage",
     "State",
     "Step",

@@ -29,7 +29,7 @@ _MEASURES = {"iou": "IoU", "ios": "IoS", "probiou": "ProbIoU"}
 _cached_name = cache(box_name)
 
 
-class Outcome(NamedTuple):
+class Ending(NamedTuple):
     """How one entry ended."""
 
     fate: Fate
@@ -215,7 +215,7 @@ class Trace:
         decisions, starts = self._by_box
         return decisions[starts[entry] : starts[entry + 1]]
 
-    def outcome(self, entry: int) -> Outcome:
+    def outcome(self, entry: int) -> Ending:
         about, fate = unpack(self.about(entry)), Fate(self.final.fates[entry])
         changes = [decision for decision in about if decision.kind in (Kind.DECAY, Kind.MOVE)]
         by = [change.by for change in changes]
@@ -224,7 +224,7 @@ class Trace:
         history = [(0, float(self.scores[entry])), *((d.step, d.score) for d in changes)]
         if about[0].kind == Kind.KEEP and about[0].score != history[0][1]:  # by its sources
             history.insert(1, (about[0].step, about[0].score))
-        return Outcome(fate, int(self.final.settled[entry]), tuple(by), tuple(history))
+        return Ending(fate, int(self.final.settled[entry]), tuple(by), tuple(history))
 
     def cause(self, entry: int) -> Cause:
         return cause_of(float(self.scores[entry]), unpack(self.about(entry)), self.settings)

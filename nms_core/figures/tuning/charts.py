@@ -110,9 +110,7 @@ def causes_chart(
     return chart(traces, theme, height, x, y, showlegend=True, bargap=0.25)
 
 
-def crowding_chart(
-    objects: Ints, found: Mapping[str, Ints], theme: str = "light", height: int = 320
-) -> go.Figure:
+def crowding_chart(objects: Ints, found: Mapping[str, Ints], theme: str = "light") -> go.Figure:
     bands = np.flatnonzero(objects)
     titles = [f"{CROWDING_TITLES[band]}<br>({objects[band]:,})" for band in bands]
     traces = [
@@ -122,7 +120,7 @@ def crowding_chart(
         for role, hits in found.items()
     ]
     x = {"title": "Largest IoU with a neighbour (and how many objects)", "showgrid": False}
-    return chart(traces, theme, height, x, {"title": "Recall", "range": [0, 1.1]}, showlegend=True)
+    return chart(traces, theme, 320, x, {"title": "Recall", "range": [0, 1.1]}, showlegend=True)
 
 
 def kept_chart(

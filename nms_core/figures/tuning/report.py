@@ -15,7 +15,7 @@ from nms_core.figures.tuning.answer import STYLE, answer_html
 from nms_core.figures.tuning.frame import CONFIG
 from nms_core.figures.tuning.heat_map import heat_map
 from nms_core.tuning import wording
-from nms_core.tuning.recommendation import Recommendation
+from nms_core.tuning.advice import Advice
 from nms_core.tuning.tables import full_sweep
 
 _PAGE_STYLE = f"""
@@ -53,7 +53,7 @@ def _table(heads: list[str], rows: list[list[Any]]) -> str:
     return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
 
 
-def _class_table(advice: Recommendation) -> str:
+def _class_table(advice: Advice) -> str:
     names = ["precision", "recall", "f1", "ap"]
     rows = [
         [row["class"], row["objects"], row["misses"], row["false_alarms"]]
@@ -65,7 +65,7 @@ def _class_table(advice: Recommendation) -> str:
     return _table(["Class", "Objects", "Misses", "False alarms", *(TITLES[n] for n in names)], rows)
 
 
-def _settings(advice: Recommendation) -> list[str]:
+def _settings(advice: Advice) -> list[str]:
     sides = advice.today.keywords, advice.recommended.keywords
     rows = [["method", advice.today.method.name, advice.recommended.method.name]]
     rows += [[name, *(side.get(name, "–") for side in sides)] for name in sides[1] | sides[0]]
@@ -80,7 +80,7 @@ def _settings(advice: Recommendation) -> list[str]:
     return parts
 
 
-def report(advice: Recommendation, title: str, credit: str = "") -> str:
+def report(advice: Advice, title: str, credit: str = "") -> str:
     evaluator, goal, roles = advice.evaluator, advice.goal, {"Today": advice.today}
     roles["Recommended"] = advice.recommended
     grid = advice.grid_of(advice.sweep)
@@ -126,7 +126,7 @@ def report(advice: Recommendation, title: str, credit: str = "") -> str:
         f"<script>{get_plotlyjs()}</script></head><body><h1>{heading}</h1>"
         + _paragraphs(f"Goal: {goal.text}. Today: {wording.describe(advice.today)}.")
         + answer_html(advice)
-        + _paragraphs(wording.missing_labels_sentence(advice), *wording.notes(advice))
+        + _paragraphs(*advice.notes)
         + f"<main>{''.join(sections)}</main>"
         + _paragraphs(credit, "Made with NMS Explorer.")
         + "</body></html>"

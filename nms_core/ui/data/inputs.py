@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from nms_core.addresses import links
-from nms_core.data import Source, Workspace
+from nms_core.data import Provenance, Workspace
 from nms_core.formats import NamedFile, pasted
 from nms_core.formats.scene import from_bytes
 from nms_core.model import Boxes, Dataset
@@ -85,7 +85,7 @@ def _paste(role: str, options: dict[str, Any]) -> None:
             st.rerun()
 
 
-def _described(dataset: Dataset[Boxes] | None, source: Source | None) -> str:
+def _described(dataset: Dataset[Boxes] | None, source: Provenance | None) -> str:
     if dataset is None:
         return ""
     name = dataset.source or "Your data"

@@ -7,7 +7,7 @@ from zlib import crc32
 
 import msgspec
 
-from nms_core.data import Source, Workspace
+from nms_core.data import Provenance, Workspace
 from nms_core.formats import Photos, find_photos
 from nms_core.model.errors import InputError
 from nms_core.ui.data.uploads import Receipt, Upload
@@ -102,7 +102,7 @@ def _receipt(files: object) -> Receipt | None:
     return files.receipt if isinstance(files, Upload) else None
 
 
-def _side(source: Source | None) -> _Side:
+def _side(source: Provenance | None) -> _Side:
     if source is None or not isinstance(source.files, Upload):
         return _Side(None)
     return _Side(source.files.receipt, dict(source.options))

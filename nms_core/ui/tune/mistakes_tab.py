@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from nms_core.evaluation.error_analysis import ALARMS, MISSES, Alarm, Cause, Errors, Miss
+from nms_core.evaluation.error_analysis import ALARMS, MISSES, Alarm, Diagnosis, Errors, Miss
 from nms_core.figures.tuning import charts
 from nms_core.figures.tuning.photos import judged_photo, key_html
 from nms_core.model import Scene
@@ -35,7 +35,7 @@ _ORDERS: dict[str, Miss | Alarm | None] = {
 }
 
 
-def _totals(title: str, causes: list[Cause], totals: dict[str, Ints]) -> None:
+def _totals(title: str, causes: list[Diagnosis], totals: dict[str, Ints]) -> None:
     meanings = [
         f"- **{c.title}.** {c.meaning} Remedy: {wording.lower_first(c.remedy)}." for c in causes
     ]
