@@ -164,11 +164,12 @@ def narrate(record: Record) -> Iterator[Step]:
         name, score = record.name(column), number(record.scores[column])
         sentence = f"Column {name}: no cell is under 1, so {name} stays at {score}."
         for decay in unpack(decisions):
+            factors = record.scores[column], decay.weight
+            old, weight, new = wording.product(factors, decay.score, floor)
             sentence = (
                 f"Column {name}: its minimum is in row {record.name(decay.by)},"
                 f" f({number(decay.overlap)}) / f({number(compensation[decay.by])})"
-                f" = {number(decay.weight)}. So {name} becomes {score} × {number(decay.weight)}"
-                f" = {wording.beside(decay.score, floor)}."
+                f" = {number(decay.weight)}. So {name} becomes {old} × {weight} = {new}."
             )
         yield Step(COLUMN, sentence, column, decisions)
     best = unpack(decays[np.argsort(-decays["score"], kind="stable")[:NAMED]])

@@ -115,10 +115,14 @@ def _tell(record: Record, sentinel: int, decisions: Decisions, overtaken: int) -
         parts.append(f"It has overtaken {record.name(overtaken)}.")
     decays = only(decisions, Kind.DECAY)
     for decay in unpack(decays[: NAMED - 1]):
-        product = f"{number(decay.score / decay.weight)} × {number(decay.weight)}"
+        factors, floor = (
+            (decay.score / decay.weight, decay.weight),
+            record.values["score_threshold"],
+        )
+        old, weight, new = wording.product(factors, decay.score, floor)
         parts.append(
             f"{record.name(decay.box)} overlaps it by {number(decay.overlap)}:"
-            f" {product} = {wording.beside(decay.score, record.values['score_threshold'])}."
+            f" {old} × {weight} = {new}."
         )
     if (more := len(decays) - NAMED + 1) > 0:
         parts.append(f"{more:,} more {wording.agree(more, 'score decays', 'scores decay')}.")

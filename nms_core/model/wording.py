@@ -1,6 +1,9 @@
 """Numbers and lists as sentences give them."""
 
+import math
+import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 
 def number(value: float, digits: int = 2) -> str:
@@ -33,6 +36,17 @@ def against(value: float, limit: float) -> str:
     """As in "0.60 > 0.50"."""
     sign = "=" if value == limit else ">" if value > limit else "<"
     return f"{beside(value, limit)} {sign} {setting(limit)}"
+
+
+def product(factors: Sequence[float], result: float, limit: float | None) -> list[str]:
+    """The factors and then their result, with enough digits to bear checking by hand."""
+    total = beside(result, limit)
+    half_unit = Decimal(5).scaleb(int(Decimal(total).as_tuple().exponent) - 1)
+    for digits in range(2, 12):
+        texts = [re.sub(r"(\.\d\d+?)0+$", r"\1", number(factor, digits)) for factor in factors]
+        if abs(math.prod(map(Decimal, texts)) - Decimal(total)) < half_unit:
+            return [*texts, total]
+    return [*texts, f"{result:.10g}"]  # halfway, as 0.125 is, so either rounding would look wrong
 
 
 def cell(value: float) -> str:

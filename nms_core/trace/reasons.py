@@ -6,7 +6,7 @@ from typing import NamedTuple
 from nms_core.engine.log import Kind
 from nms_core.engine.narration import NAMED, Decision
 from nms_core.methods import Settings
-from nms_core.model.wording import against, beside, listed, number, setting
+from nms_core.model.wording import against, beside, listed, number, product, setting
 from nms_core.trace.replay import FATE_AFTER, Fate
 
 
@@ -44,12 +44,13 @@ def _change(cause: Cause, settings: Settings, name: Callable[[int], str], measur
     """What other boxes did to this one's score, or nothing."""
     final = beside(cause.final, settings["score_threshold"])
     if cause.decays:
+        numbers = [cause.score, *(d.weight for d in cause.decays)]
+        first, *weights, final = product(numbers, cause.final, settings["score_threshold"])
         factors = [
-            f"× {number(d.weight)} from {name(d.by)} at {measure} {number(d.overlap)}"
-            for d in cause.decays[:NAMED]
+            f"× {weight} from {name(d.by)} at {measure} {number(d.overlap)}"
+            for d, weight in zip(cause.decays[:NAMED], weights, strict=False)
         ]
-        causes = listed(factors, len(cause.decays))
-        return f"its score decays from {number(cause.score)} to {final} ({causes})"
+        return f"its score decays from {first} to {final} ({listed(factors, len(cause.decays))})"
     if cause.fused:
         members = listed([name(member) for member in cause.fused[:NAMED]], len(cause.fused))
         if not settings.method.rescales:
