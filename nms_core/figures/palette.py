@@ -76,16 +76,17 @@ _SOURCES: tuple[_Cue, ...] = tuple(
     (("slate", "indigo", "olive", "wine")[at % 4], (SOLID, LONG, DOTTED)[at % 3], digit, "circle")
     for at, digit in enumerate("①②③④⑤⑥⑦⑧⑨")
 )
+# A class's symbol stands beside a box's name, so none may look like a fate's or an outcome's.
 _CATEGORIES: tuple[_Cue, ...] = (
     ("blue", SOLID, "●", "circle"),
-    ("amber", DASHED, "■", "square"),
+    ("amber", DASHED, "▲", "triangle-up"),
     ("green", DOTTED, "◆", "diamond"),
-    ("pink", DASH_DOT, "▲", "triangle-up"),
-    ("red", LONG, "▼", "triangle-down"),
-    ("indigo", DASHED, "✕", "x"),
-    ("olive", SOLID, "+", "cross"),
-    ("slate", DASH_DOT, "★", "star"),
-    ("grey", DOTTED, "○", "circle-open"),
+    ("pink", DASH_DOT, "◢", "triangle-se"),
+    ("red", LONG, "◤", "triangle-nw"),
+    ("indigo", DASHED, "◈", "diamond-open-dot"),
+    ("olive", SOLID, "⊞", "square-cross-open"),
+    ("slate", DASH_DOT, "⌂", "pentagon-open"),
+    ("grey", DOTTED, "◁", "triangle-left-open"),
     ("wine", LONG, "◇", "diamond-open"),
 )
 

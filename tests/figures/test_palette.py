@@ -2,9 +2,11 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from matplotlib.font_manager import findfont, get_font
 
 from nms_core import METHODS
 from nms_core.figures.palette import DARK, LIGHT
+from nms_core.figures.slides.lettering import font
 
 both_themes = pytest.mark.parametrize("palette", [LIGHT, DARK], ids=["light", "dark"])
 
@@ -50,3 +52,14 @@ def test_scales_read_in_grey(palette):
 
 def test_each_method_has_a_style_of_its_own():
     assert len({LIGHT.series(number).colour for number in range(len(METHODS))}) == len(METHODS)
+
+
+def test_no_class_is_marked_like_a_fate_or_an_outcome():
+    fates, outcomes, classes = ({style.symbol for style in group} for group in groups(LIGHT))
+    assert not classes & (fates | outcomes | {LIGHT.disputed.symbol})
+
+
+@pytest.mark.parametrize("bold", [False, True])
+def test_the_slides_font_has_every_symbol(bold):
+    letters = get_font(findfont(font(bold))).get_charmap()
+    assert all(ord(style.symbol) in letters for group in groups(LIGHT) for style in group)
