@@ -41,8 +41,7 @@ def _overview() -> str:
 
 
 def _say_compiling() -> None:
-    if sys.stderr.isatty():
-        notice("Compiling for this machine. This happens once, and later runs are quick.")
+    notice("Compiling for this machine. This happens once, and later runs are quick.")
 
 
 def _dispatch(words: list[str]) -> int:

@@ -100,3 +100,12 @@ def test_only_what_was_typed_is_passed_on():
     typed = parse("--score-threshold", "none", "--image-size", "640X480", "--input-size", "416")
     assert options.method_keywords(typed) == {"score_threshold": None}
     assert options.reading_keywords(typed) == {"image_size": (640, 480), "input_size": (416, 416)}
+
+
+def test_a_wait_for_the_compiler_is_announced_in_a_log_too(boxes_file, tmp_path):
+    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, "run", boxes_file], env=cold, **pipes) as process:
+        said = any(line.startswith(b"Compiling") for line in process.stderr)
+        process.kill()
+    assert said
