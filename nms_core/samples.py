@@ -34,7 +34,7 @@ _SAMPLES = (
         "Six candidates for three objects: which should stay?",
         photo="person",
     ),
-    Sample("horses", "Horses", "One class and few candidates: every number fits on the screen."),
+    Sample("horses", "Horses", "One class and few candidates: small enough to follow by hand."),
     Sample(
         "dog",
         "Dog, bicycle and truck",

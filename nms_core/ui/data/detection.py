@@ -196,12 +196,24 @@ def _adopt(found: Detected) -> None:
         shell.go("tune")
 
 
+def mention_detection(sets: Sets) -> None:
+    """For a visitor who has neither candidates nor photos of their own yet."""
+    if _models() and (sets.main.sample_title or sets.main.given_candidates is None):
+        own = ": a built-in one, or your own ONNX file" if server.is_private() else ""
+        st.markdown(
+            ":material/frame_inspect: No candidates of your own? Add photos or a video, and"
+            f" **Detect** finds boxes in them with a model{own}."
+        )
+
+
 def show_detection(sets: Sets) -> bool:
     """Detect in the visitor's photos. False if there are none."""
     if sets.main.sample_title or not (files := media_of(sets)):
         return False
     has_candidates = sets.main.given_candidates is not None
-    title = "Detect again, with another model" if has_candidates else "Find boxes in your photos"
+    title = "Find boxes in your photos"
+    if has_candidates:
+        title = "Detect with a model, to replace these candidates"
     with st.expander(title, expanded=not has_candidates):
         detect_control("detect-set", files, _adopt)
     return True

@@ -4,7 +4,7 @@ import streamlit as st
 
 from nms_core.ui import shell
 from nms_core.ui.data import current
-from nms_core.ui.data.detection import show_detection
+from nms_core.ui.data.detection import mention_detection, show_detection
 from nms_core.ui.data.inputs import show_inputs, storage_sentence
 from nms_core.ui.data.loading import show_refusal
 from nms_core.ui.data.preview import show_preview
@@ -21,7 +21,8 @@ def show() -> None:
     if sets.waiting:
         ask_about(sets.waiting)
         return
-    show_detection(sets)
+    if not show_detection(sets):
+        mention_detection(sets)
     report, preview = st.columns([5, 7], gap="medium")
     with report:
         show_report(sets.main)

@@ -65,3 +65,17 @@ def test_the_general_model_is_downloaded_only_on_a_click(opened, hub, monkeypatc
     press(app, hub.offer)
     assert len(StandIn.asked) == 1
     assert not app.button("detect-set-start").disabled
+
+
+def test_the_first_view_tells_of_detect_only_where_a_model_may_run(app_test, monkeypatch):
+    def tells():
+        return any("**Detect**" in text.value for text in app_test("data").markdown)
+
+    assert tells()
+    monkeypatch.setattr(detection.server, "is_private", lambda: False)
+    assert not tells()
+
+
+def test_uploaded_candidates_are_not_said_to_have_been_detected(opened):
+    app = opened(Workspace(dataset(["a"], [[0]])).with_photos(photo()))
+    assert "Detect with a model, to replace these candidates" in [e.label for e in app.expander]
