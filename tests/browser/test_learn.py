@@ -120,6 +120,30 @@ def test_before_a_class_a_clicker_reveals_the_answer_and_then_turns_the_part(vis
     expect(visit("/learn?lesson=crowds&part=3").get_by_text("There is none.")).to_be_visible()
 
 
+@pytest.mark.parametrize(("name", "number"), [("greedy", 3), ("greedy", 4), ("crowds", 2)])
+def test_a_clicker_reveals_an_exercises_answer_and_goes_on(visit, name, number):
+    page = visit(f"/learn?lesson={name}&part={number}&present=1")
+    lesson, here = Lesson(page), page.url
+    Player(page)
+    page.keyboard.press("PageDown")
+    expect(lesson.button("Show the answer")).to_have_count(0)
+    Player(page)
+    page.keyboard.press("End")
+    assert page.url == here
+    page.keyboard.press("ArrowRight")
+    expect(page).not_to_have_url(here)
+
+
+@pytest.mark.parametrize(("present", "key"), [("1", "ArrowDown"), ("0", "ArrowRight")])
+def test_the_keyboard_picks_a_box(visit, present, key):
+    page = visit(f"/learn?lesson=greedy&part=3&present={present}")
+    lesson = Lesson(page)
+    Player(page)
+    page.keyboard.press(key)
+    page.keyboard.press("Enter")
+    expect(lesson.words).to_contain_text("Picked:")
+
+
 def test_a_named_student_has_exercises_of_their_own_and_keeps_their_marks(visit):
     page, part = visit("/learn?lesson=greedy&part=3"), COURSE["greedy"].parts[2]
     lesson = Lesson(page)

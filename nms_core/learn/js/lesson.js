@@ -107,10 +107,13 @@ class Lesson extends HTMLElement {
 
   /** A clicker goes through the steps, then the hidden answers, then on to the next part. */
   turn(by) {
+    if (this.reply.visit !== this.chosen.visit) return; // another part is on its way
     const hidden = this.text.querySelector("details:not([open])");
     const place = by > 0 ? this.page.next : this.page.back;
     if (by > 0 && hidden) hidden.open = true;
-    else if (place && this.presenting) this.go(place);
+    else if (!this.presenting) return;
+    else if (by > 0 && this.reply.question?.action) this.reveal();
+    else if (place) this.go(place);
   }
 
   rename(student) {

@@ -13,9 +13,11 @@ import {
 const DIRECTIONS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
 
 function stepBy(store, by) {
-  if (store.picking) return selectBeside(store, by);
+  // Before a class these are the clicker's keys, and only ↑ and ↓ go through the boxes.
+  if (store.picking && !store.view.presenting) return selectBeside(store, by);
   store.pause();
-  if (by > 0 ? store.atEnd : store.step === 0) store.screen.emit("nms-beyond", { by });
+  const noStep = store.picking || (by > 0 ? store.atEnd : store.step === 0);
+  if (noStep) store.screen.emit("nms-beyond", { by });
   else store.advance(by);
 }
 
