@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from nms_core import samples
 from tests.browser.layout import faults_at_every_size, layout_faults
-from tests.browser.player import live_player
+from tests.browser.player import Player, live_player
 
 READY = {
     "/": "nms-scene",
@@ -58,3 +58,12 @@ def test_the_players_other_states(page, sample, lanes, presses):
         player.press(name)
     player.bars.last.dispatch_event("click")
     assert not faults_at_every_size(page)
+
+
+@pytest.mark.parametrize("path", ["/?method=soft&step=3&", "/learn?lesson=greedy&"])
+def test_a_small_projector_has_large_type(visit, path):
+    player = Player(visit(f"{path}present=1", viewport={"width": 1024, "height": 768}))
+    size = "(node) => parseFloat(getComputedStyle(node).fontSize)"
+    assert player.sentence.evaluate(size) >= 18
+    assert player.bars.first.evaluate(size) >= 18
+    assert not layout_faults(player.page)
