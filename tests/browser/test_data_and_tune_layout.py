@@ -43,3 +43,17 @@ def test_from_photos_and_a_question_to_candidates_alone(visit):
     faults += faults_of(page, "Readings")
     upload(page, "Candidates", LABELLED_SET.candidates, "candidates.json (")
     assert faults + faults_of_every_tab(go(page, "Tune")) == []
+
+
+def test_the_photos_legend_stays_under_it_when_the_window_grows(visit):
+    page = visit("/tune", viewport={"width": 390, "height": 844})
+    photo = at_rest(page).locator(".st-key-tune-photo")
+    expect(photo.locator(".legend")).to_be_visible()
+    page.set_viewport_size({"width": 1920, "height": 1080})
+    page.wait_for_function(
+        """() => {
+          const place = (part) =>
+            document.querySelector(`.st-key-tune-photo ${part}`)?.getBoundingClientRect();
+          return place("image")?.width > 500 && place(".legend")?.top >= place("image").bottom;
+        }"""
+    )

@@ -38,6 +38,8 @@ def test_edits_during_and_after_a_restart_are_applied_and_kept(start_app, page, 
     server.stop()
     for each in page, tune:
         expect(offline_notice(each)).to_be_visible()
+    notice, controls = offline_notice(page).bounding_box(), player.element.bounding_box()
+    assert notice["y"] + notice["height"] <= controls["y"]
     player.press("Undo")
     add_box(player)
     page.get_by_role("slider", name="NMS IoU threshold").fill("0.7")
