@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nms_core.addresses.lanes import lane_on, titles
+from nms_core.addresses.lanes import lane_like, titles
 from nms_core.engine.narration import NAMED
 from nms_core.methods import METHODS, Settings, run
 from nms_core.model import Scene
@@ -282,7 +282,9 @@ def _kept_by(scene: Scene, lane: Settings) -> set[tuple[int, int]]:
 def another_lane(scene: Scene, lanes: Sequence[Settings]) -> Settings:
     """A method that is not shown yet: if there is one, one that disagrees with the first lane."""
     shown = {lane.method.name for lane in lanes}
-    others = [lane_on(scene, m) for m in dict.fromkeys([_FIRST_RIVAL, *METHODS]) if m not in shown]
+    others = [
+        lane_like(scene, m) for m in dict.fromkeys([_FIRST_RIVAL, *METHODS]) if m not in shown
+    ]
     for other in others:
         with suppress(InputError):
             if _kept_by(scene, other) != _kept_by(scene, lanes[0]):

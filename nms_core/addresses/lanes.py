@@ -4,7 +4,7 @@ As text, in a link or a lesson: `greedy,soft:kernel=linear:iou_threshold=0.4`.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -41,9 +41,26 @@ def lane_on(scene: Scene, method: str) -> Settings:
     return configure(method, **inherited(scene, method))
 
 
-def _parse_lane(text: str, scene: Scene) -> Settings:
+def lane_like(scene: Scene, method: str) -> Settings:
+    """As `lane_on`, but also with those of the scene's method's own settings that mean the same.
+
+    Compare starts a lane so, since a disagreement should come from the method alone.
+    """
+    first, lane = lane_on(scene, scene.method), lane_on(scene, method)
+    if lane["overlap"] != first["overlap"]:  # a threshold on IoU is none on IoS
+        return lane
+    own = {
+        each.name: first[each.name] for each in first.method.own_settings if each in first.active
+    }
+    return lane.changed(**carried_over(own, method))
+
+
+Start = Callable[[Scene, str], Settings]  # the lane that a bare method's name stands for
+
+
+def _parse_lane(text: str, scene: Scene, start: Start) -> Settings:
     method, *parts = re.split(r"[:\s]+", re.sub(r"\s*=\s*", "=", text.strip().lower()))
-    keywords = dict(lane_on(scene, method).values)
+    keywords = dict(start(scene, method).values)
     for part in parts:
         name, equals, value = part.partition("=")
         if not equals or name == "method":
@@ -52,17 +69,17 @@ def _parse_lane(text: str, scene: Scene) -> Settings:
     return configure(method, **keywords)
 
 
-def parse_lanes(text: str, scene: Scene) -> tuple[Settings, ...]:
+def parse_lanes(text: str, scene: Scene, start: Start = lane_on) -> tuple[Settings, ...]:
     """Settings that the text leaves out are the scene's, or else the defaults."""
     parts = [part for part in text.split(",") if part.strip()]
     if not 1 <= len(parts) <= MOST_LANES:
         raise InputError(f"Name 1 to {MOST_LANES} methods, not {len(parts):,}.")
-    return tuple(_parse_lane(part, scene) for part in parts)
+    return tuple(_parse_lane(part, scene, start) for part in parts)
 
 
-def lanes_text(lanes: Sequence[Settings], scene: Scene) -> str:
+def lanes_text(lanes: Sequence[Settings], scene: Scene, start: Start = lane_on) -> str:
     def spelt(lane: Settings) -> str:
-        implied = lane_on(scene, lane.method.name)
+        implied = start(scene, lane.method.name)
         own = (each.name for each in lane.active if lane[each.name] != implied[each.name])
         return lane.method.name + "".join(f":{name}={to_text(lane[name])}" for name in own)
 

@@ -8,7 +8,7 @@ import msgspec
 
 from nms_core import samples
 from nms_core.addresses import links
-from nms_core.addresses.lanes import MOST_LANES, carried_over, lane_on, lanes_text
+from nms_core.addresses.lanes import MOST_LANES, carried_over, lane_like, lane_on, lanes_text
 from nms_core.addresses.setting_text import to_text
 from nms_core.comparison import another_lane
 from nms_core.learn.controls import switches
@@ -53,9 +53,14 @@ def _method_choices(scene: Scene, lane: Settings) -> dict[str, Any]:
 
 def _lane_choices(scene: Scene, lanes: Sequence[Settings]) -> dict[str, Any]:
     """Each lane is a piece of the address's `methods`."""
+
+    def piece(lane: Settings) -> dict[str, str]:
+        method = lane.method
+        return {"name": method.name, "title": method.title, "text": lanes_text([lane], scene)}
+
     return {
-        "methods": [{"name": name, "title": method.title} for name, method in METHODS.items()],
-        "lanes": [{"name": lane.method.name, "text": lanes_text([lane], scene)} for lane in lanes],
+        "methods": [piece(lane_like(scene, name)) for name in METHODS],
+        "lanes": [piece(lane) for lane in lanes],
         "another": another_lane(scene, [*lanes]).method.name if len(lanes) < MOST_LANES else None,
     }
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from nms_core.addresses import links
-from nms_core.addresses.lanes import carried_over, lanes_text, parse_lanes
+from nms_core.addresses.lanes import carried_over, lane_like, lanes_text, parse_lanes
 from nms_core.methods import Settings, configure
 from nms_core.model import Scene
 from nms_core.player.history import History, Version
@@ -48,10 +48,10 @@ class OpenScene:
 
     @property
     def lanes(self) -> list[Settings]:
-        return list(parse_lanes(self.lanes_text or self.scene.method, self.scene))
+        return list(parse_lanes(self.lanes_text or self.scene.method, self.scene, lane_like))
 
     def set_lanes(self, lanes: Sequence[Settings]) -> None:
-        self.lanes_text = lanes_text(lanes, self.scene)
+        self.lanes_text = lanes_text(lanes, self.scene, lane_like)
 
     @property
     def holds_work(self) -> bool:

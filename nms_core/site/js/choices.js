@@ -51,10 +51,10 @@ export function exploreChoices(around, go, site) {
 export function compareChoices(around, go) {
   const { methods, lanes, another } = around;
   const put = (at, method) =>
-    go(({ address, lanes }) => {
+    go(({ address, lanes, methods }) => {
       const texts = Object.assign(
         lanes.map(({ text }) => text),
-        { [at]: method },
+        { [at]: methods.find(({ name }) => name === method)?.text },
       );
       return { ...address, methods: texts.filter(Boolean).join(",") };
     });

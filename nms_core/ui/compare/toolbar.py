@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from nms_core.addresses.lanes import MOST_LANES, lane_on
+from nms_core.addresses.lanes import MOST_LANES, lane_like
 from nms_core.comparison import another_lane
 from nms_core.methods import Settings
 from nms_core.model import Scene
@@ -32,7 +32,7 @@ def _lane(at: int, lanes: list[Settings], scene: Scene) -> Settings:
         label = f"Method {at + 1}"
         method = method_picker(lane.method.name, key=key, label=label, label_visibility="collapsed")
         if method != lane.method.name:
-            lane = lane_on(scene, method)
+            lane = lane_like(scene, method)
         panel = st.popover(
             f"Settings of method {at + 1}",
             icon=":material/tune:",

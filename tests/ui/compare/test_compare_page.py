@@ -4,6 +4,7 @@ import pytest
 
 from nms_core import METHODS, Detections, Scene, samples
 from nms_core.addresses import links
+from nms_core.addresses.lanes import lane_like
 from nms_core.lessons.marking import matches, tally
 from nms_core.methods import configure, run
 from nms_core.ui.compare.tallies import Judged, at_best_threshold
@@ -52,3 +53,27 @@ def test_without_methods_it_finds_a_pair_that_disagrees(app_test):
     pair = replace(samples.load("horses"), detections=CHAIN.take([0, 1]), method="greedy")
     app = app_test("compare", **links.to_query(pair))
     assert [box.value for box in app.selectbox] == ["greedy", "soft"]
+
+
+@pytest.mark.parametrize(
+    ("methods", "thresholds"), [({}, [0.4, 0.4]), ({"methods": "greedy,fast"}, [0.4, 0.5])]
+)
+def test_a_lane_has_the_scenes_threshold_unless_an_address_names_it(app_test, methods, thresholds):
+    app = app_test("compare", sample="horses", method="greedy", iou_threshold="0.4", **methods)
+    lanes = app.session_state["visitor"].open.lanes
+    assert [lane["iou_threshold"] for lane in lanes] == thresholds
+
+
+@pytest.mark.parametrize(
+    ("method", "settings", "other", "expected"),
+    [
+        ("darknet", {}, "greedy", {"iou_threshold": 0.45}),
+        ("soft", {"sigma": 0.2}, "matrix", {"sigma": 0.2}),
+        ("soft", {"kernel": "hard"}, "matrix", {"kernel": "gaussian"}),
+        ("soft", {}, "greedy", {"iou_threshold": 0.5}),
+        ("greedy", {"iou_threshold": 0.2}, "nmm", {"iou_threshold": 0.5}),
+    ],
+)
+def test_only_settings_that_mean_the_same_are_shared(method, settings, other, expected):
+    lane = lane_like(Scene(CHAIN, 200, 100, method=method, settings=settings), other)
+    assert {name: lane[name] for name in expected} == expected
