@@ -23,8 +23,7 @@ def inherited(base: Scene, method: str) -> dict[str, Any]:
     if method == base.method or not {base.method, method} <= METHODS.keys():
         return dict(base.settings)
     own = {setting.name for setting in METHODS[base.method].own_settings}
-    lacking = METHODS[base.method].settings.keys() - METHODS[method].settings.keys()
-    return {name: value for name, value in base.settings.items() if name not in own | lacking}
+    return carried_over({k: v for k, v in base.settings.items() if k not in own}, method)
 
 
 def carried_over(keywords: Mapping[str, Any], method: str) -> dict[str, Any]:

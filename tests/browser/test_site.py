@@ -113,6 +113,17 @@ def test_the_apps_addresses_open_and_a_bad_one_says_why(site, page):
     expect(Player(page).step).to_contain_text("Step 1")
 
 
+def test_a_lane_that_is_chosen_or_added_has_the_scenes_threshold(site, page):
+    page.goto(f"{site}compare?sample=horses&method=greedy&iou_threshold=0.4")
+    page.get_by_label("Method 2").select_option("cluster")
+    expect(page.locator("nms-player")).to_contain_text("Cluster")
+    page.get_by_role("button", name="Add a method").click()
+    sliders = page.get_by_role("slider", name="NMS IoU threshold")
+    expect(sliders).to_have_count(3)
+    for slider in sliders.all():
+        expect(slider).to_have_value("0.4")
+
+
 def test_lessons_read_before_python_and_every_part_then_runs_in_the_browser(site, page):
     release = hold_python(page)
     page.goto(f"{site}learn?lesson=mine")

@@ -70,6 +70,7 @@ def test_a_lane_has_the_scenes_threshold_unless_an_address_names_it(app_test, me
         ("darknet", {}, "greedy", {"iou_threshold": 0.45}),
         ("soft", {"sigma": 0.2}, "matrix", {"sigma": 0.2}),
         ("soft", {"kernel": "hard"}, "matrix", {"kernel": "gaussian"}),
+        ("greedy", {"overlap": "probiou"}, "diou", {"overlap": "iou"}),
         ("soft", {}, "greedy", {"iou_threshold": 0.5}),
         ("greedy", {"iou_threshold": 0.2}, "nmm", {"iou_threshold": 0.5}),
     ],
