@@ -126,8 +126,10 @@ def photo_figure(scene: Scene, layers: Sequence[Layer], height: int | None = 420
             "orientation": "h",
             "x": 0.5,
             "xanchor": "center",
+            # Hung from the photo, it would stay on it when a wider window saves it a line.
+            "yref": "container",
             "y": 0,
-            "yanchor": "top",
+            "yanchor": "bottom",
             "font": {"size": 14},
         },
         "hovermode": "closest",

@@ -13,7 +13,7 @@ from nms_core.trace.decay import Matrices
 
 MOST_SHOWN = 20  # a matrix of this size can still print its values
 FOCUS = 16  # entries shown of a larger scene
-_MORE_SYMBOLS = "□△▽◐◑◒◓♠♣♥"  # with the palette's, one for each entry shown
+_MORE_SYMBOLS = "◣△◥◐◑◒◓♠♣♥"  # with the palette's, one for each entry shown
 
 
 def fate_style(colours: Palette, fate: int) -> Style:

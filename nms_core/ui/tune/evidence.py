@@ -31,8 +31,6 @@ def show(figure: go.Figure, key: str, alt: str, **options: Any) -> None:
 
 def show_photo(figure: go.Figure, key: str, alt: str, legend: bool = True, **options: Any) -> None:
     figure.update_layout(look(shell.theme()), showlegend=legend)
-    # Hung from the photo, Plotly leaves the legend on it when a wider window saves it a line.
-    figure.update_layout(legend={"yref": "container", "y": 0, "yanchor": "bottom"})
     show(figure, key, alt, **options)
 
 
