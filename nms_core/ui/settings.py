@@ -1,6 +1,6 @@
 """Controls for a method and its settings, made from the registry. Value in, value out."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import streamlit as st
@@ -29,15 +29,24 @@ def _short_title(method: str) -> str:
     return title[:-4] if title.endswith("NMS") and len(title) > len("No NMS") else title
 
 
-def method_picker(
-    method: str, *, key: str, label: str = "Method", label_visibility: str = "visible"
-) -> str:
+def method_picker(method: str, *, key: str, label: str) -> str:
     titles = {name: each.title for name, each in METHODS.items()}
     options = {"options": list(titles), "format_func": titles.get}
-    chosen: str = _widget(
-        st.selectbox, label, method, key, label_visibility=label_visibility, **options
-    )
+    chosen: str = _widget(st.selectbox, label, method, key, **options)
     return chosen
+
+
+def method_menu(
+    label: str, methods: Sequence[str], choose: Callable[[str], None], *, key: str, **options: Any
+) -> None:
+    st.menu_button(
+        label,
+        methods,
+        format_func=lambda name: METHODS[name].title,
+        key=key,
+        on_click=lambda: choose(st.session_state[key]),
+        **options,
+    )
 
 
 def method_buttons(method: str, choose: Callable[[str], None], *, key: str) -> None:
@@ -53,13 +62,8 @@ def method_buttons(method: str, choose: Callable[[str], None], *, key: str) -> N
         key=key,
         on_change=lambda: choose(st.session_state[key]),
     )
-    st.menu_button(
-        "More methods",
-        [name for name in METHODS if not METHODS[name].core],
-        format_func=lambda name: METHODS[name].title,
-        key=f"{key}-more",
-        on_click=lambda: choose(st.session_state[f"{key}-more"]),
-    )
+    others = [name for name in METHODS if not METHODS[name].core]
+    method_menu("More methods", others, choose, key=f"{key}-more")
 
 
 def _numbers(setting: Setting, value: tuple[float, ...] | None, key: str) -> Any:

@@ -34,8 +34,8 @@ def rows(page):
 
 
 def choose(page, lane, title):
-    page.get_by_role("combobox", name=f"Method {lane}").click()
-    page.get_by_role("option", name=title).click()
+    page.locator(f".st-key-compare-method-{lane}").get_by_role("button").click()
+    page.get_by_role("menuitem", name=title).click()
 
 
 def test_it_opens_on_a_disagreement_with_its_reason_in_view(visit):

@@ -131,7 +131,7 @@ export class Disputes {
     shown.forEach((position, index) =>
       setAttribute(this.list.children[index], "aria-current", position === attended || null),
     );
-    if (key !== this.trimmed) this.trim();
+    if (this.trimmed && key !== this.trimmed) this.trim(); // the first time, the observer does
     this.trimmed = key;
   }
 }

@@ -89,6 +89,8 @@ export class Scores {
     new ResizeObserver(([{ contentRect }]) => {
       const em = parseFloat(getComputedStyle(this.node).fontSize) || 14;
       [this.width, this.height] = [contentRect.width / em, contentRect.height / em];
+      // With a size of their own, the bars are spared the trial layouts of the flexboxes around them.
+      this.list.style.cssText = `width:${contentRect.width}px;height:${contentRect.height}px`;
       lane.store.screen?.paintSoon();
     }).observe(this.plot);
   }

@@ -1,15 +1,17 @@
 """The row above the lanes: the scene, each lane's method and settings, and sharing."""
 
+from functools import partial
+
 import streamlit as st
 
 from nms_core.addresses.lanes import MOST_LANES, lane_like
 from nms_core.comparison import another_lane
-from nms_core.methods import Settings
+from nms_core.methods import METHODS, Settings
 from nms_core.model import Scene
 from nms_core.ui import share, state
 from nms_core.ui.compare.choice import chosen_lanes
 from nms_core.ui.explore.sources import scene_menu
-from nms_core.ui.settings import method_picker, settings_controls
+from nms_core.ui.settings import method_menu, settings_controls
 
 _LAYOUT = "compare-layout"
 
@@ -17,6 +19,13 @@ _LAYOUT = "compare-layout"
 def _add(scene: Scene) -> None:
     lanes = chosen_lanes(scene)  # sliders may have moved since the toolbar was drawn
     state.set_lanes([*lanes, another_lane(scene, lanes)][:MOST_LANES])
+
+
+def _choose(at: int, scene: Scene, method: str) -> None:
+    lanes = list(chosen_lanes(scene))
+    if method != lanes[at].method.name:
+        lanes[at] = lane_like(scene, method)
+        state.set_lanes(lanes)
 
 
 def _remove(at: int, scene: Scene) -> None:
@@ -28,11 +37,9 @@ def _remove(at: int, scene: Scene) -> None:
 
 def _lane(at: int, lanes: list[Settings], scene: Scene) -> Settings:
     key, lane = f"compare-{st.session_state.get(_LAYOUT, 0)}-{at}", lanes[at]
-    with st.container(horizontal=True, gap="xxsmall", wrap=False, width=190):
-        label = f"Method {at + 1}"
-        method = method_picker(lane.method.name, key=key, label=label, label_visibility="collapsed")
-        if method != lane.method.name:
-            lane = lane_like(scene, method)
+    with st.container(horizontal=True, gap="xxsmall", wrap=False, width="content"):
+        choose = partial(_choose, at, scene)
+        method_menu(lane.method.title, list(METHODS), choose, key=f"compare-method-{at + 1}")
         panel = st.popover(
             f"Settings of method {at + 1}",
             icon=":material/tune:",

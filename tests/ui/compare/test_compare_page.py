@@ -52,7 +52,7 @@ def test_an_empty_scene_leads_to_explore(app_test):
 def test_without_methods_it_finds_a_pair_that_disagrees(app_test):
     pair = replace(samples.load("horses"), detections=CHAIN.take([0, 1]), method="greedy")
     app = app_test("compare", **links.to_query(pair))
-    assert [box.value for box in app.selectbox] == ["greedy", "soft"]
+    assert [menu.label for menu in app.menu_button] == ["Greedy NMS", "Soft-NMS"]
 
 
 @pytest.mark.parametrize(
