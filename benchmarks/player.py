@@ -23,7 +23,7 @@ from nms_core.model import Detections, Scene
 from tests.browser.server import Server, find_chromium
 
 PEER = "Streamlit and Plotly"
-TURNS, PER_TURN = 6, 5
+TURNS, PER_TURN = 12, 5
 MOST_FOR_PEER = 300  # its dense matrices would take hundreds of megabytes at 5,000 boxes
 
 # Each action gives a test of whether its outcome is in the page. The clock stops once the frame
@@ -97,7 +97,7 @@ def visit(browser: Browser, server: Server, ready: str) -> tuple[Page, float]:
 
 
 def one_turn(page: Page, turn: int) -> Iterator[tuple[str, float]]:
-    for _ in range(PER_TURN):
+    for _ in range(3 * PER_TURN):  # the wait for a frame varies more than a step takes
         yield "One step", page.evaluate(STEP)
     for at in range(PER_TURN):
         yield "Dragging a threshold", page.evaluate(THRESHOLD, 0.3 + (turn * PER_TURN + at) / 100)

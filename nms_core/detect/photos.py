@@ -15,7 +15,7 @@ def pixels_of(file: File) -> Pixels:
     held = NamedFile(file.name, file.read())
     if held.data.startswith(_JPEG_START) and held.data.endswith(_JPEG_END):
         size, cv2 = photo_size(held), library("cv2")
-        pixels = cv2.imdecode(np.frombuffer(held.data, np.uint8), cv2.IMREAD_COLOR)
+        pixels = cv2.imdecode(np.frombuffer(held.data, np.uint8), cv2.IMREAD_COLOR_RGB)
         if pixels is not None and pixels.shape[1::-1] == size:
-            return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, dst=pixels)
+            return pixels
     return np.asarray(open_photo(held))
