@@ -69,7 +69,7 @@ class Visitor:
             raise Fault(f"the page shows an error: {element}")
         if reply.HasField("page_info_changed"):
             self._query = reply.page_info_changed.query_string
-        if element.bidi_component.component_name == "nms_player":
+        if element.bidi_component.component_name == "nms_ui_player":
             self._player, self._fragment = element.bidi_component.id, reply.delta.fragment_id
             self.payload = element.bidi_component.bytes
         if element.number_input.label == MATCHING_IOU.label:

@@ -15,11 +15,13 @@ _AREA, _BASE, _FIRST, _END = range(4)
 
 @inner
 def _set_bits(words: Words, start: int, end: int) -> None:
-    while start < end:
-        length = min(end - start, 64 - start % 64)
-        ones = unsigned(-1) >> unsigned(64 - length)
-        words[start // 64] |= ones << unsigned(start % 64)
-        start += length
+    """Those from `start` to just before `end`, of which there is at least one."""
+    first, last, ones = unsigned(start >> 6), unsigned((end - 1) >> 6), unsigned(-1)
+    from_start = unsigned(ones << unsigned(start & 63))
+    for word in range(first, last):
+        words[word] |= from_start
+        from_start = ones
+    words[last] |= from_start & (ones >> unsigned(-end & 63))
 
 
 @single_pass
@@ -30,15 +32,15 @@ def describe(runs: Runs, starts: Ints, sizes: Ints) -> tuple[Floats, Floats, Wor
     for row in range(len(sizes)):
         height = signed(sizes[row, 0])
         position, first, last, top, bottom = 0, -1, 0, height, 0
-        for run in range(starts[row], starts[row + 1]):
-            length = signed(runs[run])
-            if (run - starts[row]) % 2 and length:
-                first, last = position if first < 0 else first, position + length - 1
-                y = position % height
+        for run in range(starts[row] + 1, starts[row + 1], 2):  # those of 1s
+            start, length = position + signed(runs[run - 1]), signed(runs[run])
+            position = start + length
+            if length:
+                first, last = start if first < 0 else first, position - 1
+                y = signed(unsigned(start) % unsigned(height))
                 top = min(top, y if y + length <= height else 0)
                 bottom = min(max(bottom, y + length), height)
                 details[row, _AREA] += length
-            position += length
         if first >= 0:
             bounds[row, 0], bounds[row, 1] = first // height, top
             bounds[row, 2], bounds[row, 3] = last // height + 1, bottom
@@ -48,10 +50,11 @@ def describe(runs: Runs, starts: Ints, sizes: Ints) -> tuple[Floats, Floats, Wor
     words = np.zeros(word_count, np.uint64)
     for row in range(len(sizes)):
         position = 64 * signed(details[row, _BASE])
-        for run in range(starts[row], starts[row + 1]):
-            if (run - starts[row]) % 2:
-                _set_bits(words, position, position + signed(runs[run]))
-            position += signed(runs[run])
+        for run in range(starts[row] + 1, starts[row + 1], 2):  # those of 1s
+            start = position + signed(runs[run - 1])
+            position = start + signed(runs[run])
+            if position > start:
+                _set_bits(words, start, position)
     return bounds, details, words
 
 

@@ -107,5 +107,8 @@ class Masks:
         first = self.starts[:-1][rows]
         lengths = self.starts[1:][rows] - first
         starts = np.concatenate([[0], lengths.cumsum()])
-        picked = np.repeat(first - starts[:-1], lengths.astype(np.intp)) + np.arange(starts[-1])
+        shifts = first - starts[:-1]
+        if len(shifts) and (shifts == shifts[0]).all():  # neighbours, as an image's masks are
+            return Masks(self.runs[shifts[0] :][: starts[-1]].copy(), starts, self.sizes[rows])
+        picked = np.repeat(shifts, lengths.astype(np.intp)) + np.arange(starts[-1])
         return Masks(self.runs[picked], starts, self.sizes[rows])
