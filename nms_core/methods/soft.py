@@ -115,11 +115,8 @@ def _tell(record: Record, sentinel: int, decisions: Decisions, overtaken: int) -
         parts.append(f"It has overtaken {record.name(overtaken)}.")
     decays = only(decisions, Kind.DECAY)
     for decay in unpack(decays[: NAMED - 1]):
-        factors, floor = (
-            (decay.score / decay.weight, decay.weight),
-            record.values["score_threshold"],
-        )
-        old, weight, new = wording.product(factors, decay.score, floor)
+        factors = decay.score / decay.weight, decay.weight
+        old, weight, new = wording.product(factors, decay.score, record.values["score_threshold"])
         parts.append(
             f"{record.name(decay.box)} overlaps it by {number(decay.overlap)}:"
             f" {old} × {weight} = {new}."

@@ -37,7 +37,7 @@ def method_picker(method: str, *, key: str, label: str) -> str:
 
 
 def method_menu(
-    label: str, methods: Sequence[str], choose: Callable[[str], None], *, key: str, **options: Any
+    label: str, methods: Sequence[str], choose: Callable[[str], None], *, key: str
 ) -> None:
     st.menu_button(
         label,
@@ -45,7 +45,6 @@ def method_menu(
         format_func=lambda name: METHODS[name].title,
         key=key,
         on_click=lambda: choose(st.session_state[key]),
-        **options,
     )
 
 

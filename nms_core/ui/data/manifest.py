@@ -39,9 +39,7 @@ class Sets:
     test: Workspace = field(default_factory=Workspace)
     rivals: tuple[FileRequest, ...] = ()  # other models' candidates for the main set's images
     videos: tuple[FileRequest, ...] = ()
-    waiting: FileRequest | None = (
-        None  # files that can be read in several ways, until one is chosen
-    )
+    waiting: FileRequest | None = None  # files with several readings, until one is chosen
     lost: Mapping[str, str] = field(default_factory=dict)  # by role, files that did not come back
     results: dict[str, Any] = field(default_factory=dict, init=False)  # see `memory`
 
